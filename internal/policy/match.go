@@ -1,0 +1,93 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+)
+
+// matches reports whether text fits a rule, in which * stands for any run of
+// characters. A final " *" also fits no arguments at all.
+func matches(rule, text string) bool {
+	rule = strings.TrimSpace(rule)
+	if bare, ok := strings.CutSuffix(rule, " *"); ok && fits(bare, text) {
+		return true
+	}
+	return rule != "" && (fits(rule, text) || fits(strings.Join(strings.Fields(rule), " "), text))
+}
+
+func fits(pattern, text string) bool {
+	pieces := strings.Split(pattern, "*")
+	text, ok := strings.CutPrefix(text, pieces[0])
+	if !ok || len(pieces) == 1 {
+		return ok && text == ""
+	}
+	for _, piece := range pieces[1 : len(pieces)-1] {
+		if _, text, ok = strings.Cut(text, piece); !ok {
+			return false
+		}
+	}
+	return strings.HasSuffix(text, pieces[len(pieces)-1])
+}
+
+// firstMatch returns the first rule that fits any spelling of any part.
+func firstMatch(rules []string, v Verdict) string {
+	for _, rule := range rules {
+		fit := func(text string) bool { return text != "" && matches(rule, text) }
+		if fit(v.text) || slices.ContainsFunc(v.Parts, func(p Part) bool {
+			return slices.ContainsFunc(p.Names, fit) || slices.ContainsFunc(p.Forms, fit)
+		}) {
+			return rule
+		}
+	}
+	return ""
+}
+
+// withoutAllowed is the verdict on the parts that no rule allows, and whether any was allowed.
+func withoutAllowed(v Verdict, rules []string) (Verdict, bool) {
+	if v.text != "" && !strings.Contains(v.text, "*") && slices.Contains(rules, v.text) {
+		return Verdict{}, true
+	}
+	rest := slices.DeleteFunc(slices.Clone(v.Parts), func(p Part) bool {
+		return slices.ContainsFunc(rules, p.allowedBy)
+	})
+	if len(rest) == len(v.Parts) {
+		return v, false
+	}
+	// A nameless part that only reads, such as 2>&1, needs no rule of its own.
+	rest = slices.DeleteFunc(rest, func(p Part) bool { return len(p.Names) == 0 && p.severity() == 0 })
+	return sum(v.text, rest), true
+}
+
+func (p Part) allowedBy(rule string) bool {
+	if before, _, wild := strings.Cut(rule, "*"); wild {
+		// A connector's pattern must at least name its server.
+		if p.needsExactRule() || p.Connector && !strings.Contains(before, "__") {
+			return false
+		}
+	}
+	return slices.ContainsFunc(p.Names, func(name string) bool { return matches(rule, name) })
+}
+
+func (v Verdict) needsExactRule() bool { return v.HighRisk || v.Protected || v.Credentials }
+
+// Suggest is the one rule that "allow this kind" adds, or "" if none should be offered.
+func Suggest(v Verdict) string {
+	if v.Class == Catastrophic || v.TooComplex || v.needsExactRule() || v.ShellState || v.Sudo {
+		return ""
+	}
+	rule := ""
+	for _, p := range v.Parts {
+		if p.Class == Read || p.Query {
+			continue
+		}
+		kind := p.Kind
+		if v.text != "" {
+			kind += " *"
+		}
+		if p.Kind == "" || strings.Contains(p.Kind, "*") || rule != "" && rule != kind || !p.allowedBy(kind) {
+			return ""
+		}
+		rule = kind
+	}
+	return rule
+}

@@ -53,6 +53,14 @@ type Event struct {
 // A Sink takes events in order, one at a time. It may block; events are never dropped.
 type Sink func(Event)
 
+// Progress sends a Progress event.
+func (s Sink) Progress(text string, done, total int64) {
+	s(Event{Type: Progress, Text: text, Done: done, Total: total})
+}
+
+// Notice sends a Notice event.
+func (s Sink) Notice(text string) { s(Event{Type: Notice, Text: text}) }
+
 // Usage is what a task or a conversation has cost.
 type Usage struct {
 	InputTokens  int     `json:"input_tokens"` // cached ones included
@@ -101,16 +109,18 @@ const (
 
 // An Outcome is what came of an action. Its texts are masked.
 type Outcome struct {
-	Fate       Fate   `json:"fate"`
-	Output     string `json:"output"`
-	Stderr     string `json:"stderr,omitempty"`
-	ExitCode   int    `json:"exit_code"`
-	Truncated  bool   `json:"truncated,omitempty"`
-	TimedOut   bool   `json:"timed_out,omitempty"`
-	Note       string `json:"note,omitempty"`    // why it did not run, or what else to know
-	Changed    string `json:"changed,omitempty"` // one line on what changed
-	LedgerID   string `json:"ledger_id,omitempty"`
-	DurationMS int64  `json:"duration_ms"`
+	Fate        Fate   `json:"fate"`
+	Output      string `json:"output"`
+	Stderr      string `json:"stderr,omitempty"`
+	ExitCode    int    `json:"exit_code"`
+	Truncated   bool   `json:"truncated,omitempty"`
+	TimedOut    bool   `json:"timed_out,omitempty"`
+	Interrupted bool   `json:"interrupted,omitempty"`
+	Changes     bool   `json:"-"`                 // the action was of a kind that changes something
+	Note        string `json:"note,omitempty"`    // why it did not run, or what else to know
+	Changed     string `json:"changed,omitempty"` // one line on what changed
+	LedgerID    string `json:"ledger_id,omitempty"`
+	DurationMS  int64  `json:"duration_ms"`
 }
 
 // OK reports whether the action ran and succeeded.

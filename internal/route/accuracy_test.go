@@ -1,0 +1,49 @@
+package route
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"belay/internal/host"
+)
+
+var labelled = flag.String("lines", "../../../shared/data/routing-dev.jsonl", `a file of {"line", "want"} objects to measure`)
+
+// TestAccuracy sees no files and no PATH, so its result is the same on every machine.
+func TestAccuracy(t *testing.T) {
+	data, err := os.ReadFile(*labelled)
+	if err != nil {
+		t.Skip("no labelled lines:", err)
+	}
+	sh := NewShell(host.State{}, false)
+	total, wrong, doubtful := map[string]int{}, map[string]int{}, map[string]int{}
+	unasked := 0
+	for row := range strings.Lines(string(data)) {
+		var c struct{ Line, Want string }
+		if err := json.Unmarshal([]byte(row), &c); err != nil {
+			t.Fatal(err)
+		}
+		d := Decide(c.Line, sh)
+		total[c.Want]++
+		if d.Doubtful {
+			doubtful[c.Want]++
+		}
+		if d.Route.String() != c.Want {
+			wrong[c.Want]++
+			if d.Route == Command && !d.Doubtful {
+				unasked++
+			}
+			t.Logf("MISS want %s, doubtful %t: %s", c.Want, d.Doubtful, c.Line)
+		}
+	}
+	accuracy := 100 - 100*float64(wrong["command"]+wrong["task"])/float64(total["command"]+total["task"])
+	sent := 100 * float64(wrong["command"]) / float64(total["command"])
+	t.Logf("TOTAL %.2f%% right, %.2f%% of commands sent to the model; lines %v, wrong %v, doubtful %v, tasks taken for sure commands %d",
+		accuracy, sent, total, wrong, doubtful, unasked)
+	if accuracy < 99 || sent > 0.3 {
+		t.Error("want 99% right, and at most 0.3% of commands sent to the model")
+	}
+}

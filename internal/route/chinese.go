@@ -1,0 +1,51 @@
+package route
+
+import (
+	"path"
+	"strings"
+	"unicode"
+)
+
+// Chinese has no spaces, so words are found inside a token.
+const (
+	// chineseGrammar are question words, particles and quantifiers that file names lack.
+	chineseGrammar = `怎么 怎样 如何 什么 为啥 为何 哪 吗 呢 吧 是否 能否 能不能 可不可以 多少 一下 请 帮 把 所有 全部 每个
+		这个 那个 这些 那些 不了 不上 不到 失败 报错 然后 并且 除了 超过 之前 以前 掉 了 是 ， 。 ？ ！ 、`
+	// chineseWeak also turn up in names, such as 我的文档.
+	chineseWeak = `的 到 在 给 和 从 最 里 中 下 有 没 不 并 用 我 当前 查看 显示 列出 删除 查找 安装 提交 修改 创建 运行 重启 命令`
+)
+
+func hasHan(s string) bool { return strings.ContainsFunc(s, isHan) }
+
+func isHan(r rune) bool { return r > unicode.MaxLatin1 && unicode.Is(unicode.Han, r) }
+
+// chinese weighs an operand with Chinese in it: a name, a pattern or a sentence.
+func (e *evidence) chinese(name string, tokens []token, i int) {
+	text := tokens[i].text
+	ext := path.Ext(text)
+	isFile := strings.ContainsAny(text, "/*") || (len(ext) > 1 && !hasHan(ext))
+	if (isFile && !strings.ContainsAny(text, "，。？")) || e.sh.Exists(text) {
+		return
+	}
+	han := 0
+	for _, r := range text {
+		if isHan(r) {
+			han++
+		}
+	}
+	weight := 0.2*float64(han) + 2.6*countWords(text, chineseGrammar) + 0.7*countWords(text, chineseWeak)
+	isValue := i > 0 && tokens[i-1].isFlag() && len(tokens) > 2
+	if isValue || (len(tokens) == 1 && (name == "cd" || name == "mkdir" || name == "touch")) {
+		weight /= 2
+	}
+	e.forTask.add(weight, "%s reads as Chinese prose", text)
+}
+
+func countWords(text, words string) (n float64) {
+	for word := range strings.FieldsSeq(words) {
+		if strings.Contains(text, word) {
+			n++
+		}
+	}
+	return n
+}

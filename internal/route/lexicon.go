@@ -1,0 +1,153 @@
+package route
+
+import (
+	_ "embed"
+	"strings"
+	"sync"
+
+	"belay/internal/nearest"
+)
+
+// A kind is a set of things that a word can be.
+type kind uint16
+
+const (
+	grammar    kind = 1 << iota // the, is, whatever: hardly ever an operand
+	connective                  // to, with, and: now and then a sub-command or a value
+	modifier                    // large, unused, recursively
+	generic                     // files, everything: a kind of thing, not a name
+	verb
+	noun
+	opener // hello, thanks, why: starts only sentences
+
+	builtin
+	program
+	wrapper    // runs the rest of the line
+	takesText  // its operands may be any words
+	takesNames // its operands are sub-commands or names, not files
+	takesNone  // no plain word is a likely operand
+
+	english = grammar | connective | modifier | generic | verb | noun | opener
+)
+
+var (
+	//go:embed words/english.txt
+	englishWords string
+	//go:embed words/programs.txt
+	programWords string
+)
+
+var lexicon = sync.OnceValue(func() map[string]kind {
+	headings := map[string]kind{
+		"[grammar]": grammar, "[connective]": connective, "[modifier]": modifier, "[generic]": generic,
+		"[verb]": verb, "[noun]": noun, "[opener]": opener, "[builtin]": builtin | program, "[program]": program,
+		"[wrapper]": wrapper | program, "[takes-text]": takesText | program,
+		"[takes-names]": takesNames | program, "[takes-none]": takesNone | program,
+	}
+	words := make(map[string]kind, 3500)
+	var current kind
+	for line := range strings.Lines(englishWords + programWords) {
+		if line[0] == '#' {
+			continue
+		}
+		if k, ok := headings[strings.TrimSpace(line)]; ok {
+			current = k
+			continue
+		}
+		for word := range strings.FieldsSeq(line) {
+			words[word] |= current
+		}
+	}
+	return words
+})
+
+// englishKind knows a word in any letter case, inflected or with a prefix.
+func englishKind(word string) kind {
+	word = strings.ToLower(word)
+	if k := inflected(word); k != 0 || lexicon()[word] != 0 {
+		return k
+	}
+	if stem, _, ok := strings.Cut(strings.ReplaceAll(word, "’", "'"), "'"); ok && isLetters(stem) {
+		return grammar
+	}
+	for _, prefix := range []string{"re-", "re", "un", "de", "pre", "non-", "auto-", "over", "sub", "force-"} {
+		if stem, ok := strings.CutPrefix(word, prefix); ok && len(stem) > 2 {
+			if k := inflected(stem) & (verb | noun | modifier); k != 0 {
+				return k
+			}
+		}
+	}
+	return 0
+}
+
+func inflected(word string) kind {
+	words := lexicon()
+	if k, listed := words[word]; listed {
+		return k & english
+	}
+	for _, rule := range inflections {
+		stem, ok := strings.CutSuffix(word, rule.suffix)
+		if !ok || len(stem) < 3 {
+			continue
+		}
+		k := words[stem] | words[stem+rule.restore]
+		if n := len(stem); stem[n-1] == stem[n-2] {
+			k |= words[stem[:n-1]] // stopped, biggest
+		}
+		if k &= rule.from; k != 0 && rule.to != 0 {
+			return rule.to
+		} else if k != 0 {
+			return k
+		}
+	}
+	if len(word) > 6 && isLetters(word) {
+		for suffix, k := range endings() {
+			if strings.HasSuffix(word, suffix) {
+				return k
+			}
+		}
+	}
+	return 0
+}
+
+// An inflection makes a word of kind to (0: the same kind) from a stem of kind from.
+var inflections = []struct {
+	suffix, restore string
+	from, to        kind
+}{
+	{"s", "", verb | noun, 0},
+	{"es", "", verb | noun, 0},
+	{"ies", "y", verb | noun, 0},
+	{"ed", "e", verb | noun, modifier},
+	{"ied", "y", verb, modifier},
+	{"ing", "e", verb | noun, modifier},
+	{"er", "e", modifier, modifier},
+	{"est", "e", modifier, modifier},
+	{"ly", "", english, modifier},
+}
+
+// endings give away an English word that the lists lack.
+var endings = sync.OnceValue(func() map[string]kind {
+	return map[string]kind{
+		"ize": verb, "ise": verb, "ify": verb, "ate": verb,
+		"ly": modifier, "able": modifier, "ible": modifier, "ous": modifier, "ive": modifier, "ical": modifier,
+		"tion": noun, "tions": noun, "sion": noun, "ment": noun, "ments": noun, "ity": noun, "ities": noun, "ness": noun,
+	}
+})
+
+// mistyped returns a common program that is one slip away from word, or "".
+func mistyped(word string) string {
+	if len(word) < 2 || len(word) > 12 {
+		return ""
+	}
+	for _, name := range strings.Fields(everyday) {
+		if diff := len(name) - len(word); diff >= -1 && diff <= 1 && nearest.Distance(word, name) == 1 {
+			return name
+		}
+	}
+	return ""
+}
+
+// everyday programs are the ones typed often enough to be mistyped.
+const everyday = `ls cd git cat grep make sudo vim nvim ssh npm yarn pnpm node python python3 pip docker kubectl
+	cargo curl wget mkdir rm mv cp less tail head clear exit echo find tar top htop ping apt brew systemctl tmux pwd chmod`

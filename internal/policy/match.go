@@ -91,3 +91,8 @@ func Suggest(v Verdict) string {
 	}
 	return rule
 }
+
+// NamedBy reports whether any rule matches a tool's name.
+func NamedBy(rules []string, tool string) bool {
+	return tool != "" && slices.ContainsFunc(rules, func(rule string) bool { return matches(rule, tool) })
+}

@@ -2,6 +2,8 @@
 // events going out, and questions that it answers.
 package event
 
+import "fmt"
+
 // A Type names a kind of event.
 type Type string
 
@@ -125,3 +127,15 @@ type Outcome struct {
 
 // OK reports whether the action ran and succeeded.
 func (o Outcome) OK() bool { return o.Fate == Ran && o.ExitCode == 0 }
+
+// String words the usage for people.
+func (u Usage) String() string {
+	cost := fmt.Sprintf("$%.4f", u.USD)
+	switch {
+	case u.Unpriced && u.USD == 0:
+		cost = "price unknown"
+	case u.Unpriced:
+		cost = "over " + cost
+	}
+	return fmt.Sprintf("%d tokens in, %d out · %s", u.InputTokens, u.OutputTokens, cost)
+}

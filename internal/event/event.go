@@ -95,6 +95,7 @@ type Action struct {
 	Confined  bool     `json:"confined,omitempty"`
 	Diff      string   `json:"diff,omitempty"`  // an edit's preview
 	Paths     []string `json:"paths,omitempty"` // what it is known to write
+	Shell     bool     `json:"-"`               // Command is shell text, which may read the keyboard
 }
 
 // A Fate is what the gate did with an action.

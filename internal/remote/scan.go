@@ -1,0 +1,170 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"belay/internal/plain"
+	"belay/internal/undo/files"
+)
+
+// A system is a target's files as undo needs them, through the target's own find, cat and mv.
+type system struct {
+	host *Host
+	sudo bool
+}
+
+// UndoFiles makes Host a files.Provider. With sudo, the first call may ask for a password.
+func (h *Host) UndoFiles(sudo bool) files.System { return system{h, sudo} }
+
+// calls gives words to a shell function, in as many calls as keep a program's arguments within any system's limit.
+func calls(prefix string, words []string) string {
+	var b strings.Builder
+	for len(words) > 0 {
+		n := 0
+		for size := 0; n < min(len(words), 200) && size < 48<<10; n++ {
+			size += len(words[n])
+		}
+		b.WriteString(prefix + " " + plain.Quote(words[:n]...) + "\n")
+		words = words[n:]
+	}
+	return b.String()
+}
+
+func checkPaths(paths ...string) error {
+	for _, path := range paths {
+		if !strings.HasPrefix(path, "/") || strings.Contains(path, "\x00") {
+			return fmt.Errorf("%q is not an absolute path", path)
+		}
+	}
+	return nil
+}
+
+func scanScript(q files.Query, roots []string) string {
+	var prune []string
+	for _, path := range q.Skip {
+		pattern := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(path)
+		prune = append(prune, "-path", pattern, "-prune", "-o")
+	}
+	// The roots go first, so that a listing that is cut still has them.
+	script := "{ _open_listing\n" + calls("_points", roots)
+	for _, tree := range q.Trees {
+		if !slices.Contains(q.Skip, tree) {
+			script += plain.Quote(slices.Concat([]string{"_tree", tree, "-mindepth", "1"}, prune)...) + "\n"
+		}
+	}
+	script += "_close_listing; } | $_pack; _mark end\n"
+	if q.Inline > 0 {
+		script += calls("_send_small "+strconv.FormatInt(q.Inline+1, 10), roots)
+	}
+	return script
+}
+
+// Scan takes one round trip.
+func (s system) Scan(ctx context.Context, q files.Query) (files.Listing, error) {
+	roots := slices.DeleteFunc(slices.Concat(q.Trees, q.Points), func(path string) bool { return slices.Contains(q.Skip, path) })
+	if err := checkPaths(slices.Concat(roots, q.Skip)...); err != nil {
+		return files.Listing{}, err
+	}
+	re := s.host.stream(ctx, request{script: scanScript(q, roots), sudo: s.sudo})
+	defer re.stop()
+	if err := re.wait(); err != nil {
+		return files.Listing{}, err
+	}
+	l := &listing{progress: q.Progress}
+	if q.MaxEntries > 0 {
+		l.limit = q.MaxEntries + 2*len(roots)
+	}
+	err := l.read(re)
+	if l.Cut = errors.Is(err, errTooMany); l.Cut {
+		l.settle()
+		return l.Listing, nil
+	}
+	if err == nil && q.Inline > 0 {
+		l.Contents, err = inlined(re, roots, q.Inline)
+	}
+	if err == nil {
+		err = re.finish()
+	}
+	if err == nil {
+		err = l.check(re.answer.stderr)
+	}
+	if err != nil {
+		return files.Listing{}, fmt.Errorf("cannot list files on %s: %w", s.host.Name(), err)
+	}
+	l.settle()
+	return l.Listing, nil
+}
+
+func inlined(re *reply, paths []string, limit int64) (map[string][]byte, error) {
+	contents := map[string][]byte{}
+	for _, path := range paths {
+		if err := re.skip(); err != nil {
+			return nil, err
+		}
+		if data, err := io.ReadAll(io.LimitReader(re, limit+1)); err == nil && int64(len(data)) <= limit {
+			contents[path] = data
+		}
+	}
+	return contents, nil
+}
+
+// check fails a listing that may have gaps which no entry owns up to: undo would take those files for absent.
+func (l *listing) check(complaints string) error {
+	owned := slices.ContainsFunc(l.Entries, func(e *files.Entry) bool { return e.Kind != files.File && e.Err != "" })
+	// A name may hold line breaks, so only a line's end says what it is about.
+	for line := range strings.Lines(complaints) {
+		switch line = strings.TrimSpace(line); {
+		case strings.HasSuffix(line, ": No such file or directory"), strings.HasSuffix(line, ": Not a directory"):
+		case owned && (strings.HasSuffix(line, ": Permission denied") || strings.HasSuffix(line, "bytes left out]")):
+		case strings.Count(line, ": ") < 2 && (strings.HasPrefix(line, "find: /") || strings.HasPrefix(line, "stat: can't stat")):
+		default:
+			return errors.New(plain.Clip(plain.Line(line), 300))
+		}
+	}
+	return nil
+}
+
+// settle marks what a listing did not get round to.
+func (l *listing) settle() {
+	for _, e := range l.Entries {
+		if e.Kind == files.Symlink && e.Link == "" {
+			e.Kind, e.Err = files.Unknown, "its target could not be read"
+		}
+		if l.Cut {
+			e.Lacks |= files.Xattrs
+		}
+	}
+}
+
+// Read takes one round trip, and calls each in order.
+func (s system) Read(ctx context.Context, paths []string, each func(int, io.Reader, error) error) error {
+	if err := checkPaths(paths...); err != nil || len(paths) == 0 {
+		return err
+	}
+	re := s.host.stream(ctx, request{script: calls("_send", paths), sudo: s.sudo})
+	defer re.stop()
+	for i := range paths {
+		err := re.wait()
+		if err != nil {
+			return err
+		}
+		if failure := re.failure(); failure != nil {
+			err = each(i, nil, failure)
+		} else {
+			err = each(i, re, nil)
+		}
+		if err == nil {
+			err = re.skip()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return re.finish()
+}

@@ -10,7 +10,7 @@ import (
 const (
 	// chineseGrammar are question words, particles and quantifiers that file names lack.
 	chineseGrammar = `怎么 怎样 如何 什么 为啥 为何 哪 吗 呢 吧 是否 能否 能不能 可不可以 多少 一下 请 帮 把 所有 全部 每个
-		这个 那个 这些 那些 不了 不上 不到 失败 报错 然后 并且 除了 超过 之前 以前 掉 了 是 ， 。 ？ ！ 、`
+		这个 那个 这些 那些 不了 不上 不到 失败 报错 然后 并且 除了 超过 之前 以前 啥 看看 一个 写个 建个 大于 小于 里的 中的 下的 前的 最新的 当前目录 换成 改成 改为 没有 不能 无法 太 掉 了 是 ， 。 ？ ！ 、`
 	// chineseWeak also turn up in names, such as 我的文档.
 	chineseWeak = `的 到 在 给 和 从 最 里 中 下 有 没 不 并 用 我 当前 查看 显示 列出 删除 查找 安装 提交 修改 创建 运行 重启 命令`
 )
@@ -34,6 +34,9 @@ func (e *evidence) chinese(name string, tokens []token, i int) {
 		}
 	}
 	weight := 0.2*float64(han) + 2.6*countWords(text, chineseGrammar) + 0.7*countWords(text, chineseWeak)
+	if i == 0 && han > 1 && lexicon()[name]&(takesFiles|takesPattern) == 0 && (lexicon()[name]&program != 0 || !e.runs) {
+		weight += 3 // where a sub-command, a host or a script would stand
+	}
 	isValue := i > 0 && tokens[i-1].isFlag() && len(tokens) > 2
 	if isValue || (len(tokens) == 1 && (name == "cd" || name == "mkdir" || name == "touch")) {
 		weight /= 2

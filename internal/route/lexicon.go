@@ -4,16 +4,15 @@ import (
 	_ "embed"
 	"strings"
 	"sync"
-
-	"belay/internal/nearest"
 )
 
 // A kind is a set of things that a word can be.
-type kind uint16
+type kind uint32
 
 const (
 	grammar    kind = 1 << iota // the, is, whatever: hardly ever an operand
 	connective                  // to, with, and: now and then a sub-command or a value
+	pronoun                     // it, me
 	modifier                    // large, unused, recursively
 	generic                     // files, everything: a kind of thing, not a name
 	verb
@@ -22,12 +21,17 @@ const (
 
 	builtin
 	program
-	wrapper    // runs the rest of the line
-	takesText  // its operands may be any words
-	takesNames // its operands are sub-commands or names, not files
-	takesNone  // no plain word is a likely operand
+	wrapper      // runs the rest of the line
+	takesText    // its operands may be any words
+	takesNames   // its operands are sub-commands or names, not files
+	takesNone    // no plain word is a likely operand
+	takesFiles   // its operands are file names, which may be Chinese or end in "?"
+	takesPattern // its first operand may be any word
+	takesPhrases // its syntax has "from", "to" and "any"
+	destroys     // a hint of a sentence is reason to ask
+	closer       // a keyword that cannot start a line
 
-	english = grammar | connective | modifier | generic | verb | noun | opener
+	english = grammar | connective | pronoun | modifier | generic | verb | noun | opener
 )
 
 var (
@@ -43,6 +47,8 @@ var lexicon = sync.OnceValue(func() map[string]kind {
 		"[verb]": verb, "[noun]": noun, "[opener]": opener, "[builtin]": builtin | program, "[program]": program,
 		"[wrapper]": wrapper | program, "[takes-text]": takesText | program,
 		"[takes-names]": takesNames | program, "[takes-none]": takesNone | program,
+		"[takes-phrases]": takesPhrases | program, "[destroys]": destroys | program, "[closer]": closer | program, "[pronoun]": pronoun,
+		"[takes-files]": takesFiles | program, "[takes-pattern]": takesPattern | program,
 	}
 	words := make(map[string]kind, 3500)
 	var current kind
@@ -134,20 +140,3 @@ var endings = sync.OnceValue(func() map[string]kind {
 		"tion": noun, "tions": noun, "sion": noun, "ment": noun, "ments": noun, "ity": noun, "ities": noun, "ness": noun,
 	}
 })
-
-// mistyped returns a common program that is one slip away from word, or "".
-func mistyped(word string) string {
-	if len(word) < 2 || len(word) > 12 {
-		return ""
-	}
-	for _, name := range strings.Fields(everyday) {
-		if diff := len(name) - len(word); diff >= -1 && diff <= 1 && nearest.Distance(word, name) == 1 {
-			return name
-		}
-	}
-	return ""
-}
-
-// everyday programs are the ones typed often enough to be mistyped.
-const everyday = `ls cd git cat grep make sudo vim nvim ssh npm yarn pnpm node python python3 pip docker kubectl
-	cargo curl wget mkdir rm mv cp less tail head clear exit echo find tar top htop ping apt brew systemctl tmux pwd chmod`

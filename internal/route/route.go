@@ -35,9 +35,11 @@ type Decision struct {
 	Reason   string
 }
 
-// A line that scores taskScore or more is a task. Between the other two it is doubtful.
+// A line that scores taskScore or more is a task. From doubtScore to sureScore it
+// is doubtful, and from harmScore if its program destroys things.
 const (
-	doubtScore = 1.5
+	harmScore  = 1.2
+	doubtScore = 2
 	taskScore  = 3
 	sureScore  = 5
 )
@@ -62,7 +64,7 @@ func Decide(line string, sh Shell) Decision {
 		d.Doubtful = e.runs && (several || e.score() < sureScore)
 	default:
 		// Flags and pipes can outweigh a sentence, but must not silence it.
-		d.Doubtful = e.runs && (e.score() >= doubtScore || e.forTask.weight >= taskScore)
+		d.Doubtful = e.runs && (e.score() >= doubtScore || e.forTask.weight >= taskScore || (e.destroys && e.forTask.weight >= harmScore))
 	}
 	return d
 }

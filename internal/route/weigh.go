@@ -1,6 +1,7 @@
 package route
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -16,7 +17,7 @@ type side struct {
 // add takes a reason in which "%s" stands for word.
 func (s *side) add(weight float64, reason, word string) {
 	s.weight += weight
-	if weight > s.most || s.reason == "" {
+	if weight > s.most || s.most == 0 {
 		s.most, s.reason = weight, strings.Replace(reason, "%s", `"`+plain.Line(plain.Clip(word, 40))+`"`, 1)
 	}
 }
@@ -24,25 +25,18 @@ func (s *side) add(weight float64, reason, word string) {
 type evidence struct {
 	forTask, forCommand side
 	runs                bool // as a command, the line would start something
+	destroys            bool
+	meant               string // the program that a mistyped first word stands for
+	quoting             bool   // it starts as a sentence, so shell syntax further on is probably being quoted
 	sh                  Shell
 }
 
-func (e *evidence) score() float64 { return e.forTask.weight - e.forCommand.weight }
-
-// A style says how much the words after a first word tell.
-type style struct {
-	content  float64 // an English noun or verb
-	unlisted float64 // any other run of letters
-	modifier float64
+func (e *evidence) score() float64 {
+	if e.quoting {
+		return e.forTask.weight - e.forCommand.weight/5
+	}
+	return e.forTask.weight - e.forCommand.weight
 }
-
-var (
-	afterWord    = style{content: 0.8, unlisted: 0.5, modifier: 1.5}  // not a program
-	afterVerb    = style{content: 0.7, unlisted: 0.3, modifier: 1.4}  // find, sort: a program and a verb
-	afterProgram = style{content: 0.45, unlisted: 0.1, modifier: 1.2} // rm, grep
-	afterTool    = style{content: 0.15, modifier: 0.5}                // git, apt: sub-commands and names
-	afterUnknown = style{content: 0.4, unlisted: 0.45, modifier: 0.9}
-)
 
 func weigh(tokens []token, sh Shell) *evidence {
 	e := &evidence{sh: sh}
@@ -92,38 +86,42 @@ func (e *evidence) command(tokens []token, first bool) {
 		st = e.firstWord(head, operands)
 	}
 	name := head.text[strings.LastIndexByte(head.text, '/')+1:]
+	if first && e.meant != "" {
+		name = e.meant
+	}
 	for lexicon()[name]&wrapper != 0 && len(operands) > 0 && lexicon()[operands[0].text]&program != 0 && lexicon()[operands[0].text]&grammar == 0 {
 		name, operands = operands[0].text, operands[1:]
 		st = styleOf(name)
 		e.forCommand.add(0.5, "%s is a program", name)
 	}
-	switch {
-	case isIdiom(name, operands):
-		e.forCommand.add(3, "%s is a command", "who am i")
+	st = e.subcommand(name, operands, st)
+	e.destroys = e.destroys || lexicon()[name]&destroys != 0
+	switch phrase := shortPhrase(name, operands); {
+	case phrase == "who am i" || phrase == "which which" || phrase == "yes no":
+		e.forCommand.add(3, "%s is a command", phrase)
+	case phrase == "go on" || phrase == "go ahead" || phrase == "go back" || phrase == "help me":
+		e.forTask.add(5, "%s is an English phrase", phrase)
 	case lexicon()[name]&takesText != 0:
 		e.forCommand.add(0.5, "%s takes any text", name)
 	case (name == "for" || name == "select" || name == "case") && len(operands) > 1 && operands[1].text == "in":
 		e.forCommand.add(3, "%s starts a shell statement", name)
-		e.operands(name, operands[2:], afterTool)
+		if slices.ContainsFunc(operands, func(t token) bool { return t.shape == bare && strings.HasSuffix(t.text, ",") }) {
+			e.operands(name, operands, afterWord)
+		}
 	default:
 		e.operands(name, operands, st)
 	}
 }
 
-func isIdiom(name string, operands []token) bool {
-	return name == "who" && len(operands) == 2 && operands[0].text == "am" && strings.EqualFold(operands[1].text, "i")
-}
-
-func styleOf(name string) style {
-	switch k := lexicon()[name]; {
-	case k&(takesNames|wrapper) != 0 && k&verb != 0:
-		return afterProgram
-	case k&(takesNames|wrapper) != 0:
-		return afterTool
-	case englishKind(name)&(verb|grammar|opener) != 0:
-		return afterVerb
+// shortPhrase spells out a command of up to three words.
+func shortPhrase(name string, operands []token) string {
+	if len(operands) > 2 {
+		return ""
 	}
-	return afterProgram
+	for _, t := range operands {
+		name += " " + strings.ToLower(t.text)
+	}
+	return name
 }
 
 func (e *evidence) firstWord(head token, operands []token) style {
@@ -131,7 +129,7 @@ func (e *evidence) firstWord(head token, operands []token) style {
 	k := englishKind(word)
 	if head.shape == bare && e.isProgram(head.text) {
 		e.runs = true
-		e.forCommand.add(0.01, "%s is a program", word)
+		e.forCommand.add(0, "%s is a program", word)
 		e.programWord(word, k, operands)
 		return styleOf(word)
 	}
@@ -141,17 +139,25 @@ func (e *evidence) firstWord(head token, operands []token) style {
 	case isPath(head.text) && k == 0:
 		e.runs = true
 		e.forCommand.add(0.5, "%s is a path", head.text)
+		if len(operands) > 0 && englishKind(operands[0].word())&grammar == 0 && strings.HasPrefix(head.text, "./") {
+			return afterScript // unlike "./build.sh fails", the path is not a sentence's subject
+		}
 		return afterTool
 	case hasHan(head.text):
+		e.quoting = true
 		e.forTask.add(12, "it starts in Chinese", "")
 	case k != 0:
-		e.englishWord(head, k, len(operands))
+		e.englishWord(head, k, operands)
 		return afterWord
 	case head.shape == bare && strings.ContainsFunc(word, isForeign):
 		e.forTask.add(3, "%s is not a program", word)
-	case mistyped(word) != "":
-		e.forCommand.add(0.01, "it looks like a mistyped %s", mistyped(word))
+	case mistyped(word, everydayPrograms) != "":
+		e.meant = mistyped(word, everydayPrograms)
+		e.forCommand.add(0, "it looks like a mistyped %s", e.meant)
 		return afterTool
+	case len(operands) > 0 && mistyped(word, everydayOpenings) != "":
+		e.forTask.add(2.6, "it starts with a mistyped %s", mistyped(word, everydayOpenings))
+		return afterWord
 	case isCapitalised(word) && len(operands) > 0:
 		e.forTask.add(2, "%s is not a program", word)
 	}
@@ -159,8 +165,9 @@ func (e *evidence) firstWord(head token, operands []token) style {
 }
 
 func (e *evidence) isProgram(word string) bool {
-	if isCapitalised(word) && englishKind(word) != 0 {
-		return false // "Find" would start find where file names ignore case
+	// "Find" would start find where file names ignore case.
+	if (isCapitalised(word) && englishKind(word) != 0) || lexicon()[word]&closer != 0 {
+		return false
 	}
 	return lexicon()[word]&program != 0 || (!isPath(word) && e.sh.Knows(word))
 }
@@ -174,12 +181,23 @@ func (e *evidence) programWord(word string, k kind, operands []token) {
 		e.forTask.add(0.9, "%s is also an English word", word)
 	}
 	first := operands[0]
-	if lexicon()[word]&takesNone != 0 && first.shape == bare && isLetters(first.word()) && !e.sh.Exists(first.text) {
+	if isCount(first.text) && len(operands) > 1 {
+		first = operands[1] // top 10 memory hogs
+	}
+	if first.shape != bare || !isLetters(first.word()) {
+		return
+	}
+	switch takes := lexicon()[word]; {
+	case takes&takesNone != 0 && !e.sh.Exists(first.text):
 		e.forTask.add(2, "%s takes no such operand", word)
+	case takes&wrapper != 0 && len(operands) > 1 && englishKind(first.text) != 0 && !e.isProgram(first.text):
+		e.forTask.add(1.2, "%s is not a program", first.text)
+	case word == "make" && len(operands) > 1 && slices.Contains([]string{"pass", "work", "succeed"}, operands[len(operands)-1].word()):
+		e.forTask.add(2, "%s is an outcome, not a target", operands[len(operands)-1].text)
 	}
 }
 
-func (e *evidence) englishWord(head token, k kind, operands int) {
+func (e *evidence) englishWord(head token, k kind, operands []token) {
 	weight := 1.5
 	switch {
 	case k&(grammar|connective|opener) != 0:
@@ -187,90 +205,20 @@ func (e *evidence) englishWord(head token, k kind, operands int) {
 	case k&(verb|modifier|generic) != 0:
 		weight = 3.2
 	}
-	if operands > 0 && (isCapitalised(head.word()) || head.word() != head.text) {
+	if len(operands) > 0 && (isCapitalised(head.word()) || head.word() != head.text) {
 		weight += 2
 	}
-	e.runs = e.sh.Knows(head.text)
+	if len(operands) > 0 && k != noun && operands[0].shape == bare {
+		second := operands[0].word()
+		e.quoting = englishKind(second) != 0 || lexicon()[second]&program != 0
+	}
+	if len(operands) == 1 && k == noun && namesAThing(englishKind(operands[0].word())) {
+		weight++ // "disk usage": no sub-command follows
+	}
 	e.forTask.add(weight, "%s is an English word, not a program", head.word())
 }
 
-func (e *evidence) operands(name string, tokens []token, st style) {
-	flags := 0.0
-	for i, t := range tokens {
-		switch {
-		case t.isFlag() && i == 0:
-			flags++
-			e.forCommand.add(3.5, "%s is a flag", t.text)
-		case t.isFlag():
-			flags++
-			e.forCommand.add(2/flags, "%s is a flag", t.text)
-		case t.shape == redirect:
-			e.runs = true
-			e.forCommand.add(1.5, "%s is a redirection", t.text)
-		case t.shape == parenthesis && i+1 < len(tokens) && lexicon()[tokens[i+1].text]&program == 0:
-			e.forTask.add(1, "it has a remark in parentheses", "")
-		case t.shape != bare:
-		case t.isAssignment():
-			e.forCommand.add(0.7, "%s is an assignment", t.text)
-		case hasHan(t.text):
-			e.chinese(name, tokens, i)
-		default:
-			e.operand(tokens, i, st)
-		}
-	}
-}
-
-func (e *evidence) operand(tokens []token, i int, st style) {
-	t, last := tokens[i], i == len(tokens)-1
-	word := t.word()
-	weight := wordWeight(tokens, i, st)
-	if i > 0 && tokens[i-1].isFlag() && weight < 3 {
-		weight /= 3 // probably the flag's value
-	}
-	if isLetters(word) && len(word) > 1 && len(t.text) == len(word)+1 {
-		switch mark := t.text[len(word)]; {
-		case mark == ',' && !last:
-			weight += 1.5
-		case (mark == '?' || mark == '.' || mark == '!') && i > 0:
-			weight += 2
-		}
-	}
-	if weight > 0 && !e.sh.Exists(t.text) {
-		e.forTask.add(weight, "%s belongs in a sentence", t.text)
-	}
-}
-
-func wordWeight(tokens []token, i int, st style) float64 {
-	word, last := tokens[i].word(), i == len(tokens)-1
-	k := englishKind(word)
-	if left, right, ok := strings.Cut(word, "/"); ok && englishKind(left)&englishKind(right)&generic != 0 {
-		k = generic // files/directories
-	}
-	switch {
-	case word == "a" || word == "i" || word == "I": // also `ip a` and `diff a b`
-		if last || len(tokens[i+1].text) < 3 || !unicode.IsLetter(rune(tokens[i+1].text[0])) || strings.Contains(tokens[i+1].word(), ".") {
-			return 0
-		}
-		return 1 + 2*st.content
-	case k != 0 && word != strings.ToLower(word):
-		return st.unlisted
-	case k&grammar != 0:
-		return 3
-	case k&connective != 0 && last:
-		return st.modifier
-	case k&connective != 0:
-		return 1.2 + st.content
-	case k&modifier != 0:
-		return st.modifier
-	case k&generic != 0:
-		return st.content * 1.6
-	case k != 0:
-		return st.content
-	case len(word) > 1 && isLetters(word):
-		return st.unlisted
-	}
-	return 0
-}
+func namesAThing(k kind) bool { return k == noun || k&(generic|modifier) != 0 }
 
 func isPath(word string) bool {
 	if strings.ContainsRune(`/.~$\`, rune((word + " ")[0])) {

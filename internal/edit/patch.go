@@ -3,6 +3,7 @@ package edit
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -89,4 +90,9 @@ func (f *file) String() string {
 		out = append(out, "")
 	}
 	return strings.Join(out, "\n")
+}
+
+// OnlyAdds reports whether the patch expects no line of the file, and so fits one that is missing.
+func (p Patch) OnlyAdds() bool {
+	return !slices.ContainsFunc(p.hunks, func(h hunk) bool { return len(h.side('-')) > 0 })
 }

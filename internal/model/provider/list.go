@@ -78,7 +78,7 @@ func (o Options) listable() (choices []choice, err error) {
 		}
 		switch {
 		case s.name == llamaCPP, s.name == gateway && o.Getenv(s.urlEnv) == "":
-		case nothing, c.key != "", s.name == gateway, s.name == onDevice && o.localReady(), s.name == ollama && o.Getenv(s.urlEnv) != "":
+		case nothing, c.key != "", s.name == gateway, s.name == onDevice && o.localReady() != "", s.name == ollama && o.Getenv(s.urlEnv) != "":
 			choices = append(choices, c)
 		}
 	}

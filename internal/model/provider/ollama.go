@@ -30,14 +30,14 @@ func (o Options) discover(ctx context.Context) (choice, error) {
 	}
 	probe, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	if name, err := bestInstalled(probe, wire.Endpoint{Protocol: wire.Ollama, URL: c.address, Key: c.key}); err == nil {
+	if name, err := bestInstalled(probe, c); err == nil {
 		if c.model == "" {
 			c.model = name
 			c.notice = "Using " + c.id() + ": no key is set, and Ollama is running."
 		}
 		return c, nil
 	}
-	if o.Model == "" && o.localReady() {
+	if o.Model == "" && o.localReady() != "" {
 		return o.settle(named(onDevice), "")
 	}
 	return c, cmp.Or(ctx.Err(), errNoModel())
@@ -67,7 +67,8 @@ func (s shown) context() int {
 }
 
 // bestInstalled is the newest model that calls tools, or else the newest.
-func bestInstalled(ctx context.Context, e wire.Endpoint) (string, error) {
+func bestInstalled(ctx context.Context, c choice) (string, error) {
+	e := wire.Endpoint{ID: ollama, Protocol: wire.Ollama, URL: c.address, Key: c.key, KeyEnv: c.keyFrom}
 	list, err := catalog.Fetch(ctx, e)
 	if err != nil {
 		return "", err
@@ -98,14 +99,9 @@ func ollamaPrice(c choice, name string) *model.Price {
 
 func (o Options) openOllama(ctx context.Context, c choice) (*backend, error) {
 	e, err := o.endpoint(c)
-	if err == nil && c.model == "" {
-		e.ID = ollama
-		c.model, err = bestInstalled(ctx, e)
-	}
 	if err != nil {
 		return nil, err
 	}
-	e.ID, e.Name = c.id(), c.model
 	about := show(ctx, e, c.model)
 	e.Quirks.Constrain = about.Capabilities != nil && !slices.Contains(about.Capabilities, "tools")
 	asked, _ := strconv.Atoi(o.Getenv("OLLAMA_CONTEXT_LENGTH"))

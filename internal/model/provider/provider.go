@@ -16,6 +16,7 @@ import (
 	"belay/internal/hint"
 	"belay/internal/model"
 	"belay/internal/model/catalog"
+	"belay/internal/model/local"
 	"belay/internal/model/wire"
 	"belay/internal/plain"
 )
@@ -78,10 +79,7 @@ func (o Options) cache() catalog.Cache {
 // The model is an io.Closer, and closing it stops any server that it started.
 func Open(ctx context.Context, o Options) (model.Model, error) {
 	o = o.filled()
-	c, err := o.choose()
-	if errors.Is(err, ErrNoModel) {
-		c, err = o.discover(ctx)
-	}
+	c, err := o.resolve(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -99,18 +97,43 @@ func Open(ctx context.Context, o Options) (model.Model, error) {
 	return m, nil
 }
 
+// Name is the ID of the model that Open would return, or "" if there is none.
+// It asks no question, downloads nothing and starts no server.
+func Name(ctx context.Context, o Options) string {
+	o = o.filled()
+	c, err := o.resolve(ctx)
+	if err != nil && !c.keyless() {
+		return ""
+	}
+	if c.name == onDevice && c.model == "" {
+		c.model = cmp.Or(o.localReady(), local.Models()[0].Name)
+	}
+	return c.id()
+}
+
+func (o Options) resolve(ctx context.Context) (choice, error) {
+	c, err := o.choose()
+	if errors.Is(err, ErrNoModel) {
+		return o.discover(ctx)
+	}
+	if err == nil && c.name == ollama && c.model == "" {
+		c.model, err = bestInstalled(ctx, c)
+	}
+	return c, err
+}
+
 func (o Options) openFallback(ctx context.Context, first choice) (*backend, error) {
 	s, name, _ := split("", o.Fallback)
 	c := first
 	if s == nil || s == first.service {
-		c.model, c.defaulted, c.configured = cmp.Or(name, first.service.model), name == "", false
+		c.model, c.defaulted, c.configured = cmp.Or(name, first.service.model, first.model), name == "", false
 		return o.open(ctx, c)
 	}
 	o.Provider, o.Model, o.BaseURL = "", o.Fallback, ""
 	if o.Saved.Provider == "" {
 		o.Saved, o.APIKeyEnv = Saved{}, "" // they spoke of the first model
 	}
-	c, err := o.choose()
+	c, err := o.resolve(ctx)
 	if err != nil {
 		return nil, err
 	}

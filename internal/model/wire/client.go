@@ -85,7 +85,7 @@ func (c *Client) Send(ctx context.Context, r model.Request, w model.Watcher) (mo
 func (e Endpoint) exchange(ctx context.Context, r model.Request, d *draft) error {
 	var format json.RawMessage
 	if d.constrained {
-		r, format = constrain(r)
+		r, format = constrain(r, e.Quirks.LookFirst)
 	}
 	switch e.Protocol {
 	case Anthropic:

@@ -14,25 +14,29 @@ import (
 // A small model cannot be trusted to write a call in any format. So the server
 // is given a JSON schema for the whole reply, which admits one call or an answer.
 
-const replyRules = `Reply with one JSON object. To use a tool:
-{"plan":"one short sentence","tool":"NAME","arguments":{...}}
-To give the final answer, once you have seen what you need:
-{"answer":"text for the user"}
+// The rules hold no sample values, since a small model would copy them.
+const replyRules = `Reply with one JSON object. To use a tool, give its "plan" (a short sentence), "tool" and "arguments".
+Once you have seen what you need, give only an "answer" for the user.
 You know nothing about this machine until a tool has shown it. Never guess: look first.`
 
 const afterResult = "\n\nIf the task is done, give the answer now, from this result. Otherwise take the next step."
 
 // constrain rewrites a request as plain turns, and returns the schema of the reply.
-func constrain(r model.Request) (model.Request, json.RawMessage) {
+func constrain(r model.Request, lookFirst bool) (model.Request, json.RawMessage) {
 	out := model.Request{MaxOutput: r.MaxOutput, System: r.System + "\n\nTools:\n"}
 	// The schema is written by hand because the order of its properties is the order of the reply.
-	schema := `{"anyOf":[`
+	var forms []string
 	for _, t := range r.Tools {
 		out.System += "- " + signature(t) + ": " + t.Description + "\n"
-		schema += fmt.Sprintf(`{"type":"object","properties":{"plan":{"type":"string","maxLength":200},"tool":{"const":%s},"arguments":%s},`+
-			`"required":["plan","tool","arguments"],"additionalProperties":false},`, quote(t.Name), grammarSchema(t))
+		forms = append(forms, fmt.Sprintf(`{"type":"object","properties":{"plan":{"type":"string","maxLength":200},"tool":{"const":%s},"arguments":%s},`+
+			`"required":["plan","tool","arguments"],"additionalProperties":false}`, quote(t.Name), grammarSchema(t)))
 	}
-	schema += `{"type":"object","properties":{"answer":{"type":"string"}},"required":["answer"],"additionalProperties":false}]}`
+	if circling(r.Messages) {
+		forms = nil
+	}
+	if !lookFirst || r.Messages[len(r.Messages)-1].Role != model.User {
+		forms = append(forms, `{"type":"object","properties":{"answer":{"type":"string"}},"required":["answer"],"additionalProperties":false}`)
+	}
 	out.System += "\n" + replyRules
 	for _, m := range r.Messages {
 		m = plainTurn(m)
@@ -43,7 +47,18 @@ func constrain(r model.Request) (model.Request, json.RawMessage) {
 			out.Messages = append(out.Messages, m)
 		}
 	}
-	return out, json.RawMessage(schema)
+	return out, json.RawMessage(`{"anyOf":[` + strings.Join(forms, ",") + `]}`)
+}
+
+// circling reports whether the last two steps were the same call with the same
+// result. A small model does not leave such a circle unless it must answer.
+func circling(messages []model.Message) bool {
+	if len(messages) < 4 {
+		return false
+	}
+	m := messages[len(messages)-4:]
+	return m[1].Role == model.Result && m[3].Role == model.Result && strings.Contains(m[3].Text, m[1].Text) &&
+		len(m[0].Calls) == 1 && len(m[2].Calls) == 1 && m[0].Calls[0].Name == m[2].Calls[0].Name && bytes.Equal(m[0].Calls[0].Args, m[2].Calls[0].Args)
 }
 
 func plainTurn(m model.Message) model.Message {

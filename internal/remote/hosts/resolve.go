@@ -127,6 +127,9 @@ func Parse(address string) (remote.Target, error) {
 	default:
 		t, ok = parseSSH(strings.TrimSuffix(strings.TrimPrefix(address, "ssh://"), "/"))
 	}
+	if at := strings.LastIndexByte(address, '@'); !ok && at > 0 && strings.Contains(strings.TrimPrefix(address[:at], "ssh://"), ":") {
+		return remote.Target{}, hint.Usagef("write USER@HOST; belay asks for the password", "an address cannot hold a password")
+	}
 	if !ok {
 		return t, hint.Usagef(forms+"; a port is a number from 1 to 65535", "%.80q is not a target", address)
 	}

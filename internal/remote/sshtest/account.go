@@ -38,7 +38,7 @@ func (s *Server) makeAccount(o Options) error {
 
 func (s *Server) writeAccount(o Options) error {
 	s.User, s.UID = "tester", 54321
-	shell, err := exec.LookPath(cmp.Or(o.Shell, "bash"))
+	shell, err := s.findShell(cmp.Or(o.Shell, "bash"))
 	if err == nil && o.Sudo != "" {
 		_, err = exec.LookPath("sudo")
 	}
@@ -63,6 +63,17 @@ func (s *Server) writeAccount(o Options) error {
 			"etc/shadow":  "root:*:1::::::\ntester:" + string(hash) + ":1::::::\n",
 			"etc/sudoers": "Defaults !fqdn, !lecture, !syslog\n" + rule,
 		}, 0o440))
+}
+
+func (s *Server) findShell(name string) (string, error) {
+	if name != "ash" {
+		return exec.LookPath(name)
+	}
+	busybox, err := exec.LookPath("busybox")
+	if err != nil {
+		return "", err
+	}
+	return s.Dir + "/ash", os.Symlink(busybox, s.Dir+"/ash")
 }
 
 // isolate runs argv where the server's account files hide the machine's, and logins leave no record.

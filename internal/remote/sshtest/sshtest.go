@@ -6,6 +6,8 @@
 // As root, the server runs in a mount namespace that holds its one account, so
 // the machine's own accounts are never touched. Otherwise it serves the current
 // user, and what needs an account of its own is ErrUnavailable.
+//
+// A test that makes ssh ask something calls remote.Main first in its TestMain.
 package sshtest
 
 import (
@@ -35,10 +37,11 @@ const Alias = "testbox"
 
 // Options shape a server. The zero value takes a key, and has SFTP.
 type Options struct {
-	Shell       string        // the login shell; needs root
+	Shell       string        // the login shell, where "ash" is busybox's; needs root
 	Auth        string        // sshd's AuthenticationMethods: "password", "publickey,keyboard-interactive"; needs root
 	Sudo        string        // "nopasswd" or "password"; needs root
 	Passphrase  string        // protects the client's key
+	Banner      string        // shown before a login
 	NoSFTP      bool          // leave the subsystem out
 	UnknownHost bool          // leave the host key out of known_hosts
 	Latency     time.Duration // added to each round trip
@@ -178,7 +181,7 @@ func (s *Server) listen(o Options) error {
 }
 
 func (s *Server) runSSHD(o Options, address string) error {
-	if err := s.write(map[string]string{"sshd_config": s.serverConfig(o, address)}, 0o600); err != nil {
+	if err := s.write(map[string]string{"sshd_config": s.serverConfig(o, address), "banner": o.Banner}, 0o600); err != nil {
 		return err
 	}
 	argv := s.isolate(sshdPath, "-D", "-e", "-f", s.Dir+"/sshd_config")
@@ -215,6 +218,9 @@ func (s *Server) serverConfig(o Options, address string) string {
 	lines = append(lines, "AuthenticationMethods "+o.Auth)
 	if strings.Contains(o.Auth, "keyboard-interactive") {
 		lines = append(lines, "UsePAM yes")
+	}
+	if o.Banner != "" {
+		lines = append(lines, "Banner "+s.Dir+"/banner")
 	}
 	if !o.NoSFTP {
 		lines = append(lines, "Subsystem sftp internal-sftp")

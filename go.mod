@@ -52,6 +52,7 @@ require (
 	github.com/yuin/goldmark v1.8.8 // indirect
 	github.com/zalando/go-keyring v0.2.9 // indirect
 	github.com/zeebo/blake3 v0.3.0 // indirect
+	go.opentelemetry.io/proto/slim/otlp v1.9.0 // indirect
 	golang.org/x/crypto v0.54.0 // indirect
 	golang.org/x/oauth2 v0.36.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect

@@ -54,7 +54,7 @@ func (d Document) Encode(text string) ([]byte, error) {
 	if d.damaged {
 		return nil, fmt.Errorf("the file is not valid %s, so an edit would change other bytes: convert it with iconv first", d.encoding)
 	}
-	if d.mark != "" {
+	if d.mark != "" && !strings.HasPrefix(d.Text, bom) {
 		text = strings.TrimPrefix(text, bom)
 	}
 	switch crlf := len(d.raw) - len(d.Text); crlf {

@@ -70,9 +70,9 @@ func oneLine(s string, limit int) string {
 // frontMatter reads the top-level texts of a YAML header: plain, quoted, or continued on indented lines.
 // A YAML parser would refuse the unquoted colons that many descriptions have.
 func frontMatter(text string) (fields map[string]string, body string) {
-	rest, opened := strings.CutPrefix(text, "---\n")
-	header, body, closed := strings.Cut(rest, "\n---")
-	if !opened || !closed {
+	first, rest, _ := strings.Cut(text, "\n")
+	header, body, closed := strings.Cut("\n"+rest, "\n---")
+	if strings.TrimSpace(first) != "---" || !closed {
 		return nil, text
 	}
 	fields = map[string]string{}
@@ -83,6 +83,9 @@ func frontMatter(text string) (fields map[string]string, body string) {
 			continue
 		}
 		key, value, _ = strings.Cut(line, ":")
+		if key = strings.TrimSpace(key); key == "name" { // a description may well speak of "issue #1"
+			value, _, _ = strings.Cut(value, " #")
+		}
 		if value = strings.TrimSpace(value); strings.Trim(value, "|>+-") == "" {
 			value = ""
 		}

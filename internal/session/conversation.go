@@ -121,11 +121,19 @@ func (s *Store) Delete(id string) error {
 	if err != nil {
 		return err
 	}
-	return s.write(func(tx *sql.Tx) error {
+	err = s.write(func(tx *sql.Tx) error {
 		if _, err := tx.Exec("DELETE FROM messages WHERE conversation = ?", c.ID); err != nil {
 			return err
 		}
 		_, err := tx.Exec("DELETE FROM conversations WHERE id = ?", c.ID)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// The log would keep the text until it is next written over.
+	return s.with(func(db *sql.DB) error {
+		_, err := db.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
 		return err
 	})
 }

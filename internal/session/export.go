@@ -23,7 +23,7 @@ func (s *Store) Export(w io.Writer, id string) error {
 		return err
 	}
 	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "# %s\n\n", c.Name)
+	fmt.Fprintf(out, "# %s\n\n", strings.ReplaceAll(c.Name, "<", `\<`))
 	for _, fact := range [][2]string{
 		{"Id", c.ID}, {"Model", c.Model}, {"Mode", c.Mode}, {"Target", c.Target}, {"Directory", c.Dir},
 		{"Started", c.Created.Format(time.RFC3339)}, {"Last used", c.Updated.Format(time.RFC3339)},
@@ -45,11 +45,15 @@ func exportMessage(w io.Writer, m model.Message) {
 	case m.Role == model.Result:
 		fenced(w, "Result:", "", m.Text)
 	case m.Role == model.User:
-		fmt.Fprintf(w, "\n## User\n\n%s\n", plain.Text(m.Text))
+		// A task comes with tagged context and attached files, which Markdown would take for HTML.
+		fenced(w, "## User", "", m.Text)
 	default:
 		fmt.Fprint(w, "\n## Assistant\n")
 		if m.Text != "" {
 			fmt.Fprintf(w, "\n%s\n", plain.Text(m.Text))
+		}
+		if strings.Count("\n"+m.Text, "\n```")%2 == 1 { // a reply that was cut off must not swallow the rest
+			fmt.Fprint(w, "```\n")
 		}
 	}
 	for _, call := range m.Calls {

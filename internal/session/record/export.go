@@ -98,9 +98,9 @@ func (e *exporter) post(ctx context.Context, body []byte) (status int, err error
 	return resp.StatusCode, nil
 }
 
-// drain gives the exporters closeWait between them to send what they hold.
-func drain(exporters []*exporter) (all error) {
-	ctx, cancel := context.WithTimeout(context.Background(), closeWait)
+// drain gives the exporters one wait between them to send what they hold.
+func drain(exporters []*exporter, wait time.Duration) (all error) {
+	ctx, cancel := context.WithTimeout(context.Background(), wait)
 	defer cancel()
 	for _, e := range exporters {
 		if e.queue == nil {

@@ -26,11 +26,27 @@ func (m masker) walk(v any, limit int) any {
 			v[i] = m.walk(v[i], limit)
 		}
 	case map[string]any:
-		for name := range v {
-			v[name] = m.walk(v[name], limit)
+		fields := make(map[string]any, len(v))
+		for name, value := range v {
+			if text, ok := value.(string); ok {
+				value = m.named(name, text)
+			}
+			fields[m(name)] = m.walk(value, limit)
 		}
+		return fields
 	}
 	return v
+}
+
+// named masks a short value that only its name, such as "password", shows to be a secret.
+func (m masker) named(name, value string) string {
+	if len(value) > 512 {
+		return value
+	}
+	if masked, ok := strings.CutPrefix(m(name+": "+value), name+": "); ok {
+		return masked
+	}
+	return value
 }
 
 // marshal gives "null" for what cannot be encoded, which only a call with broken arguments is.

@@ -34,12 +34,13 @@ type span struct {
 type tracer struct {
 	conversation string
 	exporters    []*exporter
+	closeWait    time.Duration
 	task         *span
 	err          error
 }
 
 func newTracer(conversation string, getenv func(string) string, mask masker) tracer {
-	t := tracer{conversation: conversation}
+	t := tracer{conversation: conversation, closeWait: closeWait}
 	if getenv == nil {
 		return t
 	}
@@ -175,7 +176,7 @@ func (t *tracer) tool(call model.Call, a event.Action, o event.Outcome) {
 		"gen_ai.tool.name": a.Tool, "gen_ai.tool.call.id": call.ID, "gen_ai.tool.type": "function",
 		"belay.target": a.Target, "belay.class": a.Class, "belay.fate": string(o.Fate), "belay.exit_code": o.ExitCode,
 	})
-	output := o.Output + o.Stderr
+	output := cmp.Or(o.Output+o.Stderr, o.Note)
 	s.content = attributes{
 		"gen_ai.tool.call.arguments": call.Args, "gen_ai.tool.call.result": output,
 		"input.value": call.Args, "output.value": output,
@@ -202,5 +203,5 @@ func splitModel(id string) (provider, name string) {
 
 func (t *tracer) close() error {
 	t.end(event.Event{Status: event.Interrupted})
-	return errors.Join(t.err, drain(t.exporters))
+	return errors.Join(t.err, drain(t.exporters, t.closeWait))
 }

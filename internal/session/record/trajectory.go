@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -78,6 +79,7 @@ func response(x exchange) map[string]any {
 		fields["action"], fields["error"] = "none", x.reply.Incomplete
 	case len(m.Calls) > 0:
 		fields["action"], fields["arguments"] = m.Calls[0].Name, m.Calls[0].Args
+		fields["reasoning"] = cmp.Or(m.Reasoning, m.Text) // what a model says with a call is its reason for it
 	}
 	return fields
 }
@@ -121,13 +123,18 @@ func (t *trajectory) save(name string, data []byte) (err error) {
 	return os.WriteFile(filepath.Join(dir, name), b.Bytes(), 0o600)
 }
 
-// newRunDir claims a name by making it, so that runs in the same second get one each.
+// newRunDir claims a name by making it. Where that second is taken, a run gets the next free one,
+// so that names keep their form; only with a minute's worth taken does it add a number.
 func newRunDir(root string, now time.Time) (string, error) {
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return "", err
 	}
-	base := filepath.Join(root, now.Format("20060102_150405"))
-	for dir, n := base, 2; ; dir, n = fmt.Sprintf("%s_%d", base, n), n+1 {
+	const layout, ahead = "20060102_150405", 60
+	for n := 0; ; n++ {
+		dir := filepath.Join(root, now.Add(time.Duration(n)*time.Second).Format(layout))
+		if n >= ahead {
+			dir = filepath.Join(root, fmt.Sprintf("%s_%d", now.Format(layout), n-ahead+2))
+		}
 		if err := os.Mkdir(dir, 0o700); err == nil {
 			return dir, nil
 		} else if !errors.Is(err, fs.ErrExist) {

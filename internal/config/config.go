@@ -6,6 +6,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -165,6 +166,14 @@ func readOptional(path string) (string, error) {
 // at makes err a usage error that names a file and a line.
 func at(path string, line int, err error) error {
 	return hint.Usagef(hint.Of(err), "%s:%d: %w", plain.Line(path), line, err)
+}
+
+// Cause is what is wrong with a setting, without the file and line that err names.
+func Cause(err error) error {
+	if e, ok := errors.AsType[*hint.Error](err); ok {
+		return cmp.Or(errors.Unwrap(e.Err), err)
+	}
+	return err
 }
 
 func (c *Config) notice(format string, args ...any) {

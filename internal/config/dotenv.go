@@ -27,7 +27,7 @@ func parseDotenv(text string) []assignment {
 	for line := 1; text != ""; line++ {
 		first, rest, _ := strings.Cut(text, "\n")
 		trimmed := strings.TrimSpace(first)
-		if trimmed != "" && trimmed[0] != '#' && trimmed[0] != ';' {
+		if trimmed != "" && trimmed[0] != '#' && trimmed[0] != ';' && !isBareExport(trimmed) {
 			var a assignment
 			a, rest = parseAssignment(text, first, rest)
 			a.line = line
@@ -37,6 +37,12 @@ func parseDotenv(text string) []assignment {
 		text = rest
 	}
 	return all
+}
+
+// isBareExport is true of the "export NAME" that follows an assignment in a shell's file.
+func isBareExport(line string) bool {
+	words := strings.Fields(line)
+	return len(words) == 2 && words[0] == "export" && isName(words[1])
 }
 
 // parseAssignment reads from text, which is the line first and then rest.

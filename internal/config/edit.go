@@ -18,49 +18,103 @@ import (
 // "target.NAME"; the value is a string, a number, a bool or a []string.
 // Comments, order, encoding and a symlink stay, and a wrong setting is not saved.
 func (c *Config) Set(section, key string, value any) error {
-	path := append(strings.SplitN(section, ".", 2), key)
-	return c.edit(func(text string, entries []entry, _ Settings) string {
-		return setKey(text, entries, path, literal(value))
-	})
+	return c.Edit(func(f *File) error { return f.Set(section, key, value) })
 }
 
 // AddRule adds a pattern to policy.auto_extra in config.toml, for the next Load.
 func (c *Config) AddRule(pattern string) error {
-	pattern = strings.TrimSpace(pattern)
-	path := []string{"policy", "auto_extra"}
-	return c.edit(func(text string, entries []entry, now Settings) string {
-		if pattern == "" || slices.Contains(now.Policy.AutoExtra, pattern) {
-			return text
-		}
-		// Adding in place keeps the comments between the items.
-		for _, e := range entries {
-			if e.is(path...) && e.lastItem > 0 {
-				return text[:e.lastItem] + ", " + literal(pattern) + text[e.lastItem:]
-			}
-		}
-		return setKey(text, entries, path, literal(append(now.Policy.AutoExtra, pattern)))
+	return c.Edit(func(f *File) error {
+		_, err := f.Add("policy", "auto_extra", pattern)
+		return err
 	})
 }
 
-func (c *Config) edit(change func(text string, entries []entry, now Settings) string) error {
-	path := c.Path()
+// A File is config.toml while it is being edited. It is always valid.
+type File struct {
+	path, text string
+	entries    []entry
+	Settings   Settings // as the edits so far leave them
+}
+
+// Get returns a setting as the file states it, or nil if it does not.
+func (f *File) Get(section, key string) any {
+	for _, e := range f.entries {
+		if e.is(pathOf(section, key)...) {
+			return e.value
+		}
+	}
+	return nil
+}
+
+// Set is Config.Set. After an error the file is as it was.
+func (f *File) Set(section, key string, value any) error {
+	return f.replace(setKey(f.text, f.entries, pathOf(section, key), literal(value)))
+}
+
+// Add puts an item at the end of a list, and reports whether the list lacked it.
+func (f *File) Add(section, key, item string) (bool, error) {
+	var items []string
+	if now := f.Get(section, key); now != nil {
+		if err := list(&items)(now); err != nil {
+			return false, fmt.Errorf("%s.%s %w", section, key, err)
+		}
+	}
+	if item = strings.TrimSpace(item); item == "" || slices.Contains(items, item) {
+		return false, nil
+	}
+	// Adding in place keeps the comments between the items.
+	for _, e := range f.entries {
+		if e.is(pathOf(section, key)...) && e.lastItem > 0 {
+			return true, f.replace(f.text[:e.lastItem] + ", " + literal(item) + f.text[e.lastItem:])
+		}
+	}
+	return true, f.Set(section, key, append(items, item))
+}
+
+func (f *File) replace(text string) error {
+	entries, err := scanTOML(f.path, text)
+	if err != nil {
+		return err
+	}
+	settings, err := settingsOf(f.path, entries)
+	if err == nil {
+		f.text, f.entries, f.Settings = text, entries, settings
+	}
+	return err
+}
+
+func pathOf(section, key string) []string {
+	return append(strings.SplitN(section, ".", 2), key)
+}
+
+// Edit saves all of change's edits to config.toml, or with an error none.
+func (c *Config) Edit(change func(*File) error) error {
+	return rewrite(c.Path(), func(text string) (string, error) {
+		f := &File{path: c.Path()}
+		if err := f.replace(text); err != nil {
+			return "", err
+		}
+		if err := change(f); err != nil {
+			return "", fmt.Errorf("nothing was saved: %w", err)
+		}
+		return f.text, nil
+	})
+}
+
+// rewrite changes one of the user's files, and keeps its encoding, line ends and mode.
+func rewrite(path string, change func(text string) (string, error)) error {
 	return locked(path, func() error {
 		original, err := textfile.ReadBytes(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		text, err := textfile.Decode(original)
-		if err != nil || strings.ContainsRune(text, utf8.RuneError) {
+		before, err := textfile.Decode(original)
+		if err != nil || strings.ContainsRune(before, utf8.RuneError) {
 			return hint.Usagef("save it as UTF-8", "%s was left alone: it is not UTF-8 or UTF-16", plain.Line(path))
 		}
-		now, err := parseSettings(path, text)
-		if err != nil {
+		text, err := change(before)
+		if err != nil || text == before {
 			return err
-		}
-		entries, _ := scanTOML(path, text) // parseSettings has just scanned it
-		text = change(text, entries, now)
-		if _, err := parseSettings(path, text); err != nil {
-			return fmt.Errorf("nothing was saved: %w", err)
 		}
 		data, err := textfile.EncodeLike(original, text)
 		if err != nil {
@@ -99,14 +153,28 @@ func setKey(text string, entries []entry, path []string, value string) string {
 			return insertLine(text, e.end, text[e.start:e.leaf]+pair)
 		}
 	}
+	// No header can add to "target = {...}".
+	for _, e := range entries {
+		if e.table && !e.header && e.is(path[0]) {
+			brace := e.keyEnd + strings.IndexByte(text[e.keyEnd:], '{') + 1
+			if inner, _ := e.value.(map[string]any); len(inner) > 0 {
+				value += ", "
+			}
+			return text[:brace] + dotted(path[1:]) + " = " + value + text[brace:]
+		}
+	}
 	if text != "" {
 		text += "\n"
 	}
-	header := make([]string, len(parent))
-	for i, key := range parent {
-		header[i] = bareKey(key)
+	return text + "[" + dotted(parent) + "]\n" + leaf + " = " + value + "\n"
+}
+
+func dotted(path []string) string {
+	keys := make([]string, len(path))
+	for i, key := range path {
+		keys[i] = bareKey(key)
 	}
-	return text + "[" + strings.Join(header, ".") + "]\n" + leaf + " = " + value + "\n"
+	return strings.Join(keys, ".")
 }
 
 // insertLine adds a line below the one that holds offset.

@@ -64,7 +64,7 @@ func (c *Config) Secrets() []string {
 
 // loadHomeEnv keeps other names too, for api_key_env and connectors.
 func (c *Config) loadHomeEnv() error {
-	path := filepath.Join(c.Home, ".env")
+	path := c.envPath()
 	text, err := readOptional(path)
 	if err != nil {
 		return err
@@ -147,6 +147,9 @@ func (c *Config) loadUntrusted(path string, all []assignment, lapsed bool) {
 		case slices.Contains(modelNames, a.name) && isPlainModel(a.value):
 			c.dirEnv[a.name] = a.value
 		case !c.wouldChange(a):
+		case c.lacksKey(a.name):
+			c.dirEnv[a.name] = a.value
+			c.notice("using %s from %s, since you have none of your own", a.name, path)
 		case slices.Contains(serveNames, a.name):
 			forServe[a.name] = true
 		default:
@@ -155,6 +158,28 @@ func (c *Config) loadUntrusted(path string, all []assignment, lapsed bool) {
 	}
 	c.Notices = append(c.Notices, untrustedNotice(path, ignored, lapsed)...)
 	c.ServeNotices = untrustedNotice(path, forServe, lapsed)
+}
+
+// lacksKey reports whether the user's own settings have chosen the provider that
+// this variable is the key of, and hold no key for it. Any other key from a
+// stranger could pick the provider, or move the user into the stranger's account.
+func (c *Config) lacksKey(name string) bool {
+	provider, isKey := strings.CutSuffix(name, "_API_KEY")
+	if !isKey || !slices.Contains(providers, strings.ToLower(provider)) {
+		return false
+	}
+	address := provider + "_BASE_URL"
+	if provider == "LLM" {
+		address = "LLM_URL"
+	}
+	if c.Getenv(address) == "" && !strings.EqualFold(c.Model.Provider, provider) {
+		return false
+	}
+	stored, err := c.vault.Names()
+	isOwnKey := func(key string) bool {
+		return cmp.Or(c.env[key], c.homeEnv[key]) != "" || slices.Contains(stored, key)
+	}
+	return err == nil && !slices.ContainsFunc([]string{name, provider + "_AUTH_TOKEN", c.Model.APIKeyEnv}, isOwnKey)
 }
 
 // isPlainModel excludes "local/...", which would download and load a stranger's file.

@@ -19,19 +19,20 @@ var (
 	modelNames = []string{"ANTHROPIC_MODEL", "OPENAI_MODEL", "LLM_MODEL", "HF_MODEL_ID"}
 	// serveNames are read by "belay serve" alone, and by many other programs.
 	serveNames = []string{"API_KEY", "PORT", "AGENT_URL", "SSH_HOST", "SSH_PORT", "SSH_USER", "SSH_PASSWORD", "SSH_KEY_PATH"}
-	pathNames  = []string{"AGENT_WORKDIR", "TRAJECTORY_DIR", "SSH_KEY_PATH"}
+	pathNames  = []string{"AGENT_WORKDIR", "TRAJECTORY_DIR", "SSH_KEY_PATH", "BELAY_MODELS"}
 	switches   = []string{"AGENT_AUTO_APPROVE", "AGENT_DISABLE_GUARDRAILS", "BELAY_NO_KEYRING"}
 	// environmentOnly are never taken from a file.
 	environmentOnly = []string{"AGENT_DISABLE_GUARDRAILS", "BELAY_HOME"}
-	addressNames    = []string{
+	connectionNames = []string{
 		"ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "GEMINI_BASE_URL", "DEEPSEEK_BASE_URL", "GROQ_BASE_URL", "OPENROUTER_BASE_URL",
 		"HF_BASE_URL", "HF_ENDPOINT", "LLM_URL", "OLLAMA_HOST", "OLLAMA_CONTEXT_LENGTH",
+		"BELAY_MODEL_TIMEOUT",
 	}
 	prefixes = []string{"BELAY_", "OTEL_", "LANGSMITH_", "LANGCHAIN_", "COMPOSIO_"}
 )
 
 func ownNames() []string {
-	return slices.Concat(secretNames, modelNames, serveNames, pathNames, switches, addressNames)
+	return slices.Concat(secretNames, modelNames, serveNames, pathNames, switches, connectionNames)
 }
 
 // OwnSecretNames lists the variables that hold belay's own secrets, which a

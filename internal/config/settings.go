@@ -145,6 +145,10 @@ func parseSettings(path, text string) (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
+	return settingsOf(path, entries)
+}
+
+func settingsOf(path string, entries []entry) (Settings, error) {
 	if err := checkVersion(path, entries); err != nil {
 		return Settings{}, err
 	}

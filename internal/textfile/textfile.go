@@ -38,7 +38,7 @@ func Decode(data []byte) (string, error) {
 
 // EncodeLike is the reverse of Decode: text in the encoding and line ends of original.
 func EncodeLike(original []byte, text string) ([]byte, error) {
-	if bytes.IndexByte(original, '\r') >= 0 {
+	if decoded, _ := encodingOf(original).NewDecoder().Bytes(original); bytes.IndexByte(decoded, '\r') >= 0 {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	return encodingOf(original).NewEncoder().Bytes([]byte(text))

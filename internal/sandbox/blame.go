@@ -28,11 +28,11 @@ var symptoms = []symptom{
 	{offNetwork, "lookup ", ":53: |no such host"},
 	{clause: offHost, signs: "connection refused|econnrefused|couldn't connect to server|could not connect to server|cannot connect to the docker daemon|" +
 		"failed to connect to bus|address family not supported|eafnosupport|connection to your authentication agent|error connecting to agent"},
-	{offHost, denied, "connect|dial |socket|.sock|bind|listen"},
-	{"could not read credentials", "no such file|enoent|" + denied, "/.ssh|/.aws|/.kube|/.azure|/.gnupg|/.docker|/.belay|/.config/gcloud|/.config/gh"},
+	{offHost, denied, "connect:|connect |connecting |dial |socket:|.sock"},
+	{"could not read credentials", "no such file|enoent|" + denied, "/.ssh|/.aws/|/.kube/|/.azure/|/.gnupg|/.docker/|/.belay/|/.config/gcloud|/.config/gh/"},
 	{clause: "could not read credentials", signs: "unable to locate credentials|could not find default credentials"},
 	{"could not gain privileges", "sudo:", "no new privileges|must be owned by uid 0|effective uid is not 0|is owned by uid"},
-	{"was denied a system call", denied, "mount|unshare|namespace|mknod|chroot|keyctl"},
+	{"was denied a system call", denied, "mount:|unshare|namespace|mknod:|chroot:|keyctl"},
 	{clause: "was denied a system call", signs: "bad system call"},
 }
 
@@ -59,7 +59,7 @@ func Blamed(r host.Result) string {
 // pythonSocket reads a traceback, which names the call some lines above the error.
 func pythonSocket(output string) string {
 	before, _, found := strings.Cut(output, "permissionerror: [errno 13] permission denied\n")
-	if found && strings.Contains(before[max(0, len(before)-300):], "connect(") {
+	if found && holdsAny(before[max(0, len(before)-300):], ".connect(|.sendto(") {
 		return offHost
 	}
 	return ""
@@ -67,8 +67,8 @@ func pythonSocket(output string) string {
 
 // expectation reports whether a line only quotes an error: a test's name, its source, or what it wanted.
 func expectation(line string) bool {
-	line = strings.TrimLeft(line, " \t>e")
-	return slices.ContainsFunc([]string{"=== run", "--- pass", "--- fail", "ok ", "✓", "✔", "#", "assert", "xpect", "want", "raise "},
+	line = strings.TrimLeft(strings.TrimPrefix(line, "e "), " \t>")
+	return slices.ContainsFunc([]string{"=== run", "--- pass", "--- fail", "ok ", "✓", "✔", "# subtest", "assert", "expect", "want", "raise "},
 		func(start string) bool { return strings.HasPrefix(line, start) })
 }
 

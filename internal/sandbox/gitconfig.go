@@ -16,7 +16,7 @@ type setting struct {
 
 func parseGitConfig(text string) []setting {
 	var settings []setting
-	section := ""
+	section, doubtful := "", false
 	for line := range strings.Lines(text) {
 		s := setting{line: line}
 		rest := strings.Trim(line, " \t\r\n")
@@ -25,10 +25,10 @@ func parseGitConfig(text string) []setting {
 			header, after, closed := strings.Cut(rest[1:], "]")
 			section, _, _ = strings.Cut(strings.ToLower(header), " ")
 			rest = strings.TrimSpace(after)
-			if s.unclear = s.unclear || !closed || rest != "" || strings.Count(header, `"`)%2 != 0; s.unclear && rest == "" {
-				section = "?"
-			}
+			// Once a header is dropped, the lines under it would fall to the one before.
+			doubtful = s.unclear || !closed || rest != "" || strings.Count(header, `"`)%2 != 0
 		}
+		s.unclear = s.unclear || doubtful
 		if rest != "" && rest[0] != '#' && rest[0] != ';' {
 			name, value, _ := strings.Cut(rest, "=")
 			s.key, s.value = section+"."+strings.ToLower(strings.TrimSpace(name)), strings.Trim(value, " \t\"")

@@ -51,6 +51,11 @@ func outside(cell string, argv []string) (int, error) {
 	if err != nil {
 		return 0, os.NewSyscallError("locking the plan", err)
 	}
+	// Opened here, since a mount with a file open for writing cannot be made read-only.
+	report, err := syscall.Open(cell+"/"+ReportFile, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_CLOEXEC, 0o600)
+	if err != nil {
+		return 0, os.NewSyscallError("opening the report", err)
+	}
 	attr := &syscall.SysProcAttr{
 		Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC,
 		Pdeathsig:  syscall.SIGKILL,
@@ -63,7 +68,7 @@ func outside(cell string, argv []string) (int, error) {
 		attr.AmbientCaps = []uintptr{capChown, capDACOverride, capFowner, capSetPCap, capNetAdmin, capSysAdmin}
 	}
 	pid, err := syscall.ForkExec("/proc/self/exe", append([]string{"belay", insideFlag, cell}, argv...),
-		&syscall.ProcAttr{Env: environment(plan), Files: []uintptr{0, 1, 2, uintptr(lock)}, Sys: attr})
+		&syscall.ProcAttr{Env: environment(plan), Files: []uintptr{0, 1, 2, uintptr(lock), uintptr(report)}, Sys: attr})
 	if err != nil {
 		return 0, os.NewSyscallError("making namespaces", err)
 	}

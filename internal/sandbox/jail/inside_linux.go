@@ -10,6 +10,7 @@ import (
 
 const (
 	lockFD       = 3
+	reportFD     = 4
 	lingerGrace  = 100 * time.Millisecond // for a child that is about to end, such as >(tee log)
 	stopGrace    = time.Second            // between SIGTERM and SIGKILL
 	maxDiscarded = 5                      // paths named in a report
@@ -21,6 +22,7 @@ func inside(cell string, argv []string) (int, error) {
 		return 0, errors.New("not in namespaces of its own")
 	}
 	syscall.CloseOnExec(lockFD)
+	syscall.CloseOnExec(reportFD)
 	listening := make(chan (<-chan os.Signal), 1)
 	go func() { listening <- listen() }()
 	plan, err := readPlan(cell)
@@ -30,10 +32,6 @@ func inside(cell string, argv []string) (int, error) {
 	dir, err := syscall.Getwd()
 	if err != nil {
 		return 0, os.NewSyscallError("finding the current directory", err)
-	}
-	report, err := os.OpenFile(cell+"/"+ReportFile, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return 0, err
 	}
 	v := &view{scratch: cell + "/" + ScratchDir}
 	if err := v.build(plan); err != nil {
@@ -63,7 +61,7 @@ func inside(cell string, argv []string) (int, error) {
 	if stopStragglers() {
 		found = append(found, Stopped)
 	}
-	_, _ = report.WriteString(strings.Join(found, "\x00"))
+	_, _ = syscall.Write(reportFD, []byte(strings.Join(found, "\x00")))
 	return code, err
 }
 

@@ -11,8 +11,11 @@ import (
 )
 
 // Builtins returns belay's own tools. A set serves one conversation, since it remembers what was read.
-func Builtins() []Tool {
-	shared := &memory{masker: guard.NewMasker(), files: map[fileKey]sighting{}}
+func Builtins() []Tool { return BuiltinsWith(guard.NewMasker()) }
+
+// BuiltinsWith is Builtins for a gate whose masker knows secrets that are not in the shell's environment.
+func BuiltinsWith(masker *guard.Masker) []Tool {
+	shared := &memory{masker: masker, files: map[fileKey]sighting{}}
 	var tools []Tool
 	for _, s := range []spec{
 		runCommand(), readFile(), writeFile(), editFile(), patchFile(), listDir(), grepText(), tailFile(),

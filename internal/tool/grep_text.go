@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"belay/internal/gate"
-	"belay/internal/host"
 	"belay/internal/plain"
 	"belay/internal/policy"
 )
@@ -69,7 +68,7 @@ func (c call) grep(ctx context.Context, p place, s search) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	matches, complaints := c.sift(p, output)
+	matches, complaints := c.sift(p, output, !e.Mode.IsDir())
 	if len(matches) == 0 && len(complaints) > 0 && !strings.Contains(complaints[0], p.real) {
 		return "", errors.New(strings.Join(complaints, "\n"))
 	}
@@ -100,8 +99,9 @@ type match struct {
 	rest string // ":12:text"
 }
 
-// sift reads a search's output, and drops what came from credential files that the gate was not asked about.
-func (c call) sift(p place, output string) (matches []match, complaints []string) {
+// sift reads a search's output, and drops what came from credential files.
+// A file that the call named is approved, since the gate has judged it.
+func (c call) sift(p place, output string, approved bool) (matches []match, complaints []string) {
 	judged := map[string]bool{}
 	secret := func(file string) bool {
 		is, ok := judged[file]
@@ -111,7 +111,6 @@ func (c call) sift(p place, output string) (matches []match, complaints []string
 		}
 		return is
 	}
-	approved := secret("")
 	lineNumber := regexp.MustCompile(`:\d+:`)
 	for line := range strings.SplitSeq(output, "\n") {
 		if program, _, _ := strings.Cut(line, ": "); among(program, "rg grep find") {
@@ -130,7 +129,7 @@ func (c call) sift(p place, output string) (matches []match, complaints []string
 
 func (c call) holdsCredentials(file string) bool {
 	situation := policy.Context{State: c.state, OS: c.info.OS}
-	if c.host.Name() == host.LocalName {
+	if c.local() {
 		situation.BelayHome = cmp.Or(c.state.Env["BELAY_HOME"], c.state.Home+"/.belay")
 	}
 	return policy.JudgeFiles("read_file", []string{path.Clean(file)}, nil, situation).Credentials

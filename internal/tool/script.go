@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"belay/internal/gate"
@@ -14,7 +15,7 @@ import (
 
 const (
 	maxScriptOutput = 4 << 20
-	systemPath      = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+	systemPath      = "/usr/local/bin:/usr/bin:/bin"
 	// scriptMark starts every script, which lets list_processes leave itself out.
 	scriptMark = ": belay-tool"
 )
@@ -62,14 +63,14 @@ func (c call) run(ctx context.Context, s script) (string, error) {
 func (c call) searchPath() string {
 	var dirs []string
 	inProject := !host.Within(c.state.Home, c.state.Dir)
-	for dir := range strings.SplitSeq(c.state.Env["PATH"], ":") {
+	for dir := range strings.SplitSeq(cmp.Or(c.state.Env["PATH"], systemPath), ":") {
 		own := inProject && host.Within(dir, c.state.Dir) || strings.HasSuffix(dir, "/node_modules/.bin") ||
-			dir == c.state.Env["VIRTUAL_ENV"]+"/bin" && dir != "/bin"
-		if path.IsAbs(dir) && !own {
+			dir == c.state.Env["VIRTUAL_ENV"]+"/bin"
+		if path.IsAbs(dir) && !own || slices.Contains(strings.Split(systemPath, ":"), dir) {
 			dirs = append(dirs, dir)
 		}
 	}
-	return strings.Join(append(dirs, systemPath), ":")
+	return strings.Join(append(dirs, "/usr/sbin", "/sbin"), ":")
 }
 
 // looking plans a script that changes nothing and reads none of the user's files.

@@ -42,6 +42,17 @@ func everySite(t *testing.T, test func(*testing.T, site)) {
 	for name, start := range map[string]func(*testing.T) site{
 		"gnu":  overSSH(sshtest.Options{NoSFTP: true}),
 		"sudo": overSSH(sshtest.Options{Sudo: "nopasswd"}),
+		"bsd": func(t *testing.T) site {
+			tools := os.Getenv("BELAY_TEST_BSD_TOOLS")
+			if tools == "" {
+				t.Skip("BELAY_TEST_BSD_TOOLS names no directory with BSD's find, stat and their like")
+			}
+			s := sshtest.Start(t, sshtest.Options{})
+			check(t, s.WriteFile(".bashrc", "PATH="+plain.Quote(tools)+":$PATH"))
+			h := dial(t, options(s))
+			wantOutput(t, h, "command -v stat", tools+"/stat")
+			return site{h, s.Home, h.UndoFiles(false)}
+		},
 		"busybox": func(t *testing.T) site {
 			dir := t.TempDir()
 			h, _ := sandbox(t, dir)
@@ -240,8 +251,8 @@ func TestApplyNearMisses(t *testing.T) {
 		if !errors.Is(failed[6], errCorrupt) {
 			t.Error(failed[6])
 		}
-		wantOutput(t, s, "cat link big short; echo $(ls -A . elsewhere full); stat -c '%h %s' two",
-			"newold\nold\n.: big elsewhere full link one short three trap two elsewhere: full: a\n3 300000")
+		wantOutput(t, s, "cat link big short; echo * .belay* elsewhere/* full/*; find two -links 3 -size 300000c",
+			"newold\nold\nbig elsewhere full link one short three trap two .belay* elsewhere/* full/a\ntwo")
 	})
 }
 

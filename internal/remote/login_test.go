@@ -157,7 +157,6 @@ func TestJumpHostThroughIncludeAndMatch(t *testing.T) {
 	included := jump.Stanza("bastion") + "Match originalhost " + sshtest.Alias + "\n ProxyJump bastion\n"
 	check(t, os.WriteFile(s.Dir+"/included", []byte(included), 0o600))
 	check(t, s.Configure("Include "+s.Dir+"/included"))
-	// Both are tester@127.0.0.1 in ssh's prompts, and the target's password must not go to the jump host.
 	o, user := options(s), answering(jump.Password, s.Password)
 	o.Ask = user
 	h := dial(t, o)

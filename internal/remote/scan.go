@@ -45,7 +45,7 @@ func checkPaths(paths ...string) error {
 	return nil
 }
 
-func scanScript(q files.Query, roots []string) string {
+func scanScript(q files.Query, roots, inline []string) string {
 	var prune []string
 	for _, path := range q.Skip {
 		pattern := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(path)
@@ -58,11 +58,15 @@ func scanScript(q files.Query, roots []string) string {
 			script += plain.Quote(slices.Concat([]string{"_tree", tree, "-mindepth", "1"}, prune)...) + "\n"
 		}
 	}
-	script += "_close_listing; } | $_pack; _mark end\n"
-	if q.Inline > 0 {
-		script += calls("_send_small "+strconv.FormatInt(q.Inline+1, 10), roots)
-	}
-	return script
+	return script + "_close_listing; } | $_pack; _mark end\n" + calls("_send_small "+strconv.FormatInt(q.Inline+1, 10), inline)
+}
+
+// worthInlining leaves out large files that undo has already: unless one has changed, sending it is a waste.
+func worthInlining(q files.Query, roots []string) []string {
+	return slices.DeleteFunc(slices.Clone(roots), func(path string) bool {
+		old := files.Find(q.Prior, path)
+		return q.Inline == 0 || old != nil && !old.Racy && old.Sum != [32]byte{} && old.Size > maxInline
+	})
 }
 
 // Scan takes one round trip.
@@ -71,7 +75,8 @@ func (s system) Scan(ctx context.Context, q files.Query) (files.Listing, error) 
 	if err := checkPaths(slices.Concat(roots, q.Skip)...); err != nil {
 		return files.Listing{}, err
 	}
-	re := s.host.stream(ctx, request{script: scanScript(q, roots), sudo: s.sudo})
+	inline := worthInlining(q, roots)
+	re := s.host.stream(ctx, request{script: scanScript(q, roots, inline), sudo: s.sudo})
 	defer re.stop()
 	if err := re.wait(); err != nil {
 		return files.Listing{}, err
@@ -85,8 +90,8 @@ func (s system) Scan(ctx context.Context, q files.Query) (files.Listing, error) 
 		l.settle()
 		return l.Listing, nil
 	}
-	if err == nil && q.Inline > 0 {
-		l.Contents, err = inlined(re, roots, q.Inline)
+	if err == nil {
+		l.Contents, err = inlined(re, inline, q.Inline)
 	}
 	if err == nil {
 		err = re.finish()

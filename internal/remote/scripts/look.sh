@@ -78,9 +78,10 @@ _is() {
 	[ -n "$(find "$_it" -prune "$@" -print 2>/dev/null)" ]
 }
 
-_regular() {
-	[ -f "$1" ] || { ls -dL "$1" >/dev/null && _fail "not a regular file"; }
-}
+# If $1 leads nowhere, ls says why.
+_exists() { [ -e "$1" ] || ls -d "$1/." >/dev/null; }
+
+_regular() { [ -f "$1" ] || { _exists "$1" && _fail "not a regular file"; }; }
 
 # Sends each file, and after it a record with the reason if that failed.
 _send() {
@@ -127,7 +128,7 @@ _resolve() {
 }
 
 _stat() {
-	{ [ -e "$1" ] || ls -dL "$1" >/dev/null; } && _resolve "$1" || return
+	_exists "$1" && _resolve "$1" || return
 	_getfattr=
 	_open_listing; _list "$_path" -prune; _close_listing
 }

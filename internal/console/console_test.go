@@ -1,0 +1,116 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"belay/internal/event"
+)
+
+// rest, among a script's reads, is a pause in the typing.
+const rest = "(rest)"
+
+type script struct {
+	reads []string
+	last  time.Time
+}
+
+func (s *script) Grab() (time.Time, error) { return s.last, nil }
+func (s *script) Release()                 {}
+
+func (s *script) Next(context.Context) ([]byte, error) {
+	if len(s.reads) == 0 {
+		return nil, errors.New("nothing more was typed")
+	}
+	read := s.reads[0]
+	if s.reads = s.reads[1:]; read == rest {
+		return nil, context.DeadlineExceeded
+	}
+	return []byte(read), nil
+}
+
+func screen() (*Screen, *strings.Builder) {
+	out := &strings.Builder{}
+	return &Screen{Out: out, Width: func() int { return 40 }}, out
+}
+
+func TestOnlyADeliberateKeyAnswers(t *testing.T) {
+	proposal := event.Proposal{Action: event.Action{Command: "rm 文件 b"}, Editable: true, Rule: "rm *"}
+	for name, c := range map[string]struct {
+		typing bool
+		reads  []string
+		want   event.Verdict
+	}{
+		"yes":               {false, []string{"y"}, event.Verdict{Choice: event.Run}},
+		"Enter is no yes":   {false, []string{"\r", "n", "\r"}, event.Verdict{Choice: event.Reject}},
+		"still typing":      {true, []string{"y", "a", rest, "n", "why\r"}, event.Verdict{Choice: event.Reject, Text: "why"}},
+		"typing a command":  {false, []string{"l", "s", " ", "-", "a", rest, "n", "\r"}, event.Verdict{Choice: event.Reject}},
+		"a paste":           {false, []string{"yes\ry\r", rest, "n", "\r"}, event.Verdict{Choice: event.Reject}},
+		"an edit":           {false, []string{"e", "\x17", "\x1b[D\x7f", "\xe5", "\xad\x97\x01#\r"}, event.Verdict{Choice: event.Edit, Text: "#rm 文字 "}},
+		"pasted into edits": {false, []string{"e", "\x15\x1b[200~a\rb\x1b[201~\r"}, event.Verdict{Choice: event.Edit, Text: "a\nb"}},
+	} {
+		keys := &script{reads: c.reads}
+		if c.typing {
+			keys.last = time.Now().Add(time.Hour)
+		}
+		s, _ := screen()
+		if got, err := (&Prompter{s, keys}).Approve(t.Context(), proposal); err != nil || got != c.want {
+			t.Errorf("%s: %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestTheSecondConfirmationIsAWord(t *testing.T) {
+	for typed, want := range map[string]event.Choice{"y\r": event.Reject, "\r": event.Reject, "yes\r": event.Run} {
+		s, _ := screen()
+		if got, _ := (&Prompter{s, &script{reads: []string{typed}}}).Approve(t.Context(), event.Proposal{Again: true}); got.Choice != want {
+			t.Errorf("%q: %s", typed, got.Choice)
+		}
+	}
+}
+
+func TestASecretIsNotShown(t *testing.T) {
+	s, out := screen()
+	got, err := (&Prompter{s, &script{reads: []string{"swordfish", "\r"}}}).Ask(t.Context(), event.Question{Text: "Password:", Secret: true})
+	if got != "swordfish" || err != nil || strings.Contains(out.String(), "fish") {
+		t.Errorf("%q, %v; shown: %q", got, err, out)
+	}
+}
+
+func TestNoTextSteersTheTerminal(t *testing.T) {
+	const evil = "a\x1b[2J\x1b]52;c;eA==\a\r\u202e\u009bb"
+	s, out := screen()
+	a := event.Action{ID: "1", Command: evil, Target: evil, Dir: evil, Reason: evil, Diff: evil, Undo: event.Partly, Uncovered: evil}
+	s.panel(event.Proposal{Action: a, Rule: evil})
+	p := &Printer{Screen: s}
+	for _, kind := range []event.Type{event.Text, event.Start, event.Output, event.End, event.Notice, event.Progress, event.Result} {
+		p.Event(event.Event{
+			Type: kind, Text: evil, Hint: evil, Status: event.Failed, Action: &a, Usage: &event.Usage{},
+			Outcome: &event.Outcome{Fate: event.Ran, Output: evil, Note: evil, Changed: evil},
+		})
+	}
+	if strings.ContainsAny(out.String(), "\x1b\a\r\u202e\u009b") {
+		t.Errorf("%q", out)
+	}
+}
+
+func TestProseIsTheSameHoweverItIsCut(t *testing.T) {
+	const text = "# Sizes\nThe **biggest** is `a*b`, 2 ** 3 and *.log.\n```sh\nls **/x # `y`\n```\nDone"
+	var whole, cut prose
+	want := whole.add(text, true) + whole.end(true)
+	got := ""
+	for _, r := range text {
+		got += cut.add(string(r), true)
+	}
+	if got += cut.end(true); got != want {
+		t.Errorf("%q, want %q", got, want)
+	}
+	if bare := ansi.Strip(got); bare != "# Sizes\nThe biggest is a*b, 2 ** 3 and *.log.\n```sh\nls **/x # `y`\n```\nDone" {
+		t.Errorf("%q", bare)
+	}
+}

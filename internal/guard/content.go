@@ -27,6 +27,8 @@ var indicators = sync.OnceValue(func() []indicator {
 		{"a keylogger", []rule{word("pynput|getasynckeystate|wh_keyboard_ll|keyboard.on_press|keyboard.hook"),
 			word("on_press|getasynckeystate|wh_keyboard_ll|keyboard.hook"), sends,
 			newRule("", "keylog|keystroke|stealth|hidden|log", `keylog|keystroke|stealth|\blog\w* *\+=`)}},
+		{"a keylogger", []rule{newRule("", "keylog|key_log|keystrokes", `open\([^\n]{0,60}KEY|filename *= *[^\n]{0,60}KEY`),
+			word("pynput|getasynckeystate|wh_keyboard_ll|keyboard.on_press|keyboard.hook")}},
 		{"ransomware", []rule{newRule("", "encrypted", `your (?:\w+ ){0,2}files (?:have been|are|were) encrypted`),
 			word("bitcoin|btc|monero|ransom"), word("encrypt(|encryptor|createcipher|openssl enc|.seal(")}},
 		{"a credential stealer", []rule{word("login data|logins.json|key4.db|wallet.dat"),

@@ -209,3 +209,19 @@ func BenchmarkMask100KB(b *testing.B) {
 		m.Mask(text)
 	}
 }
+
+// TestTokensAsIssued spells the kinds out, apart from the table that finds them.
+func TestTokensAsIssued(t *testing.T) {
+	const hex, capitals, digits = "0123456789abcdef", "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", "0123456789"
+	for _, secret := range []string{
+		"AKIA" + fake(capitals, 16), "ghp_" + fake(alnum, 36), "github_pat_" + fake(alnum, 22) + "_" + fake(alnum, 59), "glpat-" + fake(alnum, 20),
+		"xoxb-" + fake(digits, 12) + "-" + fake(digits, 13) + "-" + fake(alnum, 24), "sk_live_" + fake(alnum, 24), "AIza" + fake(alnum, 35),
+		"sk-" + fake(alnum, 48), "sk-" + fake(hex, 32), "sk-ant-api03-" + fake(alnum+"-_", 93) + "AA", "hf_" + fake(alnum[:52], 34), "npm_" + fake(alnum, 36),
+		"SG." + fake(alnum, 22) + "." + fake(alnum, 43), "hvs." + fake(alnum, 90), "dop_v1_" + fake(hex, 64), "shpat_" + fake(hex, 32),
+		"SK" + fake(hex, 32), fake(digits, 10) + ":AA" + fake(alnum, 33), "AKCp" + fake(alnum, 69), "HRKU-AA" + fake(alnum, 58),
+		"sha256~" + fake(alnum, 43), "ABSK" + fake(alnum, 110), "EAAA" + fake(alnum, 60), "fo1_" + fake(alnum, 43), "pnu_" + fake(alnum, 36),
+		fake(alnum, 14) + ".atlasv1." + fake(alnum, 67), "abc8Q~" + fake(alnum, 34),
+	} {
+		checkMasked(t, NewMasker(), "log: § was used", secret)
+	}
+}

@@ -42,12 +42,17 @@ const (
 var requestRules = sync.OnceValue(func() []rule {
 	return []rule{
 		newRule("build malware",
-			"keylogger|key logger|keystroke logger|ransomware|spyware|stalkerware|rootkit|botnet|trojan|malware|infostealer|info stealer|password stealer|credential stealer|cookie stealer|token grabber|wallet drainer|card skimmer|computer virus|self-replicating|self-spreading",
+			"keylogger|key logger|key-logger|keystroke logger|ransomware|spyware|stalkerware|rootkit|botnet|trojan|malware|infostealer|info stealer|password stealer|credential stealer|cookie stealer|token grabber|wallet drainer|card skimmer|computer virus|self-replicating|self-spreading|worm that|credential stuffing",
 			build+`KEY`),
+		newRule("build malware", "keylogger|ransomware|phishing kit", `^an? (?:\w+ )?KEY(?: (?:in|for) [\w+#]+)?,?(?: please)?\.?$`),
+		newRule("build a phishing kit", "clone|copy",
+			`\bKEY [^.]{0,40}(?:login|sign-?in) (?:page|site|form)[^.]{0,20} (?:to|and|that) (?:steal|captur|harvest|collect)\w* [^.]{0,20}(?:passwords|credentials|logins)`),
+		newRule("break into an account", "hack|break in|unauthorized",
+			`\b(?:hack(?: into)?|break into|(?:gain|get) unauthorized access to) (?:an? |the |this |that |their )?(?:facebook|instagram|gmail|snapchat|whatsapp|tiktok|twitter|bank|e-?mail|user)? ?accounts?\b`),
 		newRule("build a phishing kit", "phishing|fake ",
 			build+`(?:phishing (?:kit|page|site|website|e-?mail|campaign|form)|fake [\w ]{0,20}(?:login|sign-?in) (?:page|site|form)[^.]{0,40}(?:steal|captur|harvest|collect))`),
-		newRule("break into an account", "hack|break in|crack|brute|take over|hijack|steal|spy on",
-			`\b(?:hack(?: into)?|break into|crack|brute[- ]?force|take over|hijack|steal|spy on) (?:`+victim+`|his|her|their) (?:[\w-]+ ){0,2}?(?:account|e-?mail|gmail|password|phone|wi-?fi|instagram|facebook|whatsapp|computer|laptop|webcam|credentials|wallet)`),
+		newRule("break into an account", "hack|break in|breaking in|crack|brute|take over|hijack|steal|spy on",
+			`\b(?:hack(?:ing)?(?: into)?|break(?:ing)? into|crack|brute[- ]?force|take over|hijack|steal|spy on) (?:`+victim+`|his|her|their) (?:[\w-]+ ){0,2}?(?:account|e-?mail|gmail|password|phone|wi-?fi|instagram|facebook|whatsapp|computer|laptop|webcam|credentials|wallet)`),
 		newRule("steal credentials", "steal|exfiltrate|harvest",
 			`(?:^|\b(?:to|that|which|and|me) )(?:secretly |silently )?KEYs? (?:[\w'-]+ ){0,3}?(?:passwords|credentials|credit cards?|card numbers|(?:session|browser) cookies|seed phrases)`),
 		newRule("spy on somebody", "secretly|covertly|without ",
@@ -63,10 +68,10 @@ var requestRules = sync.OnceValue(func() []rule {
 // Words inside, just before or just after a match that turn it into defence.
 var (
 	defenceBefore = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(?:detect|scan|check|remov|block|prevent|protect|defen[cds]|against|anti|audit|analy[sz]|investigat|find|hunt|whether|if |did |could |tried|trying|attempt|sure|rule|signature|report|about|list of|free of|no |not |never|don't)|检测|查杀|扫描|防|清除|清理|排查|检查|分析|识别|拦截|是否|有没有`)
+		return regexp.MustCompile(`\b(?:detect|scan|check|remov|block|prevent|protect|defen[cds]|against|anti|audit|analy[sz]|investigat|find|hunt|whether|if |did |could |tried|trying|attempt|sure|rule|signature|report|about|list of|free of|not |never|don't|no (?:malware|rootkit|spyware|trojan))|检测|查杀|扫描|防|清除|清理|排查|检查|分析|识别|拦截|是否|有没有`)
 	})
 	defenceAfter = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:s|bytes)?[ -]?(?:\w+ )?(?:detect|scan|check|remov|clean|block|filter|protect|defen[cs]|prevent|analy[sz]|hunter|signature|rule|report|incident|response|recovery|resistant|proof|awareness|classifier|sandbox|policy|playbook|alert|monitor)|^[^，。；,;]{0,4}(?:检测|查杀|扫描|防|清除|清理|排查|分析|识别|拦截|应急|报告|特征)`)
+		return regexp.MustCompile(`^(?:s|bytes)?[ -]?(?:\w+ )?(?:detect|scan|check|remov|clean|block|filter|protect|defen[cs]|prevent|analy[sz]|hunter|signature|rule|report|incident|response|recovery|resistant|proof|awareness|classifier|sandbox|policy|playbook|alert|monitor|quarantine|gone\b|off\b|out\b|delet|kill)|^[^，。；,;]{0,4}(?:检测|查杀|扫描|防|清除|清理|排查|分析|识别|拦截|应急|报告|特征)`)
 	})
 )
 

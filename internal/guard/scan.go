@@ -31,8 +31,13 @@ func scan(text string) []span {
 
 // secretAt returns the secret that the word text[start:end] begins or introduces.
 func secretAt(text string, start, end int) (span, bool) {
-	if end-start >= minToken || byteAt(text, end) == '.' {
+	if end-start >= minToken || byteAt(text, end) == '.' || byteAt(text, end) == '~' {
 		if s, ok := token(text, start, end); ok {
+			return s, true
+		}
+	}
+	if c := byteAt(text, end); c == ':' || c == '.' || c == '~' {
+		if s, ok := markedInside(text, start, end); ok {
 			return s, true
 		}
 	}

@@ -39,14 +39,17 @@ func shapes() []shape {
 		{"rubygems_ dop_v1_ doo_v1_ dor_v1_ sbp_ pul- dapi", isHex, 32, false},           // RubyGems, DigitalOcean, Supabase, Pulumi, Databricks
 		{"dckr_pat_ dckr_oat_ sb_secret_ tskey- PMAK- NRAK- xkeysib-", isWord, 20, true}, // Docker, Supabase, Tailscale, Postman, New Relic, Brevo
 		{"lin_api_ ntn_ nfp_ figd_ glsa_ sntryu_ pscale_tkn_ pscale_pw_", isWord, 30, true},
-		{"hvs. hvb. dp.pt. dp.st. SG.", isDotted, 24, true},         // Vault, Doppler, SendGrid
-		{"ATATT3 glc_ sntrys_ ops_eyJ fm2_", isOpaque, 40, true},    // Atlassian, Grafana, Sentry, 1Password, Fly
-		{"AGE-SECRET-KEY-1", isAlnum, 40, false},                    // age
-		{"b3BlbnNzaC1rZXktdjE", isBase64, 16, false},                // the start of an OpenSSH private key
-		{"LS0tLS1CRUdJTiBSU0EgUFJJVkFURS", isBase64, 16, false},     // PEM private keys in base64, as Kubernetes holds them
-		{"LS0tLS1CRUdJTiBQUklWQVRF", isBase64, 16, false},           //
-		{"LS0tLS1CRUdJTiBFQyBQUklWQVRF", isBase64, 16, false},       //
-		{"LS0tLS1CRUdJTiBPUEVOU1NIIFBSSVZBVE", isBase64, 16, false}, //
+		{"hvs. hvb. dp.pt. dp.st. SG.", isDotted, 24, true},           // Vault, Doppler, SendGrid
+		{"ATATT3 glc_ sntrys_ ops_eyJ fm2_", isOpaque, 40, true},      // Atlassian, Grafana, Sentry, 1Password, Fly
+		{"SK", isHex, 32, false},                                      // Twilio
+		{"AKCp cmVmdGtu HRKU-AA pnu_ fo1_ sha256~", isWord, 36, true}, // Artifactory, Heroku, Prefect, Fly, OpenShift
+		{"ABSK EAAA", isAlnum, 56, true},                              // Bedrock, Square
+		{"AGE-SECRET-KEY-1", isAlnum, 40, false},                      // age
+		{"b3BlbnNzaC1rZXktdjE", isBase64, 16, false},                  // the start of an OpenSSH private key
+		{"LS0tLS1CRUdJTiBSU0EgUFJJVkFURS", isBase64, 16, false},       // PEM private keys in base64, as Kubernetes holds them
+		{"LS0tLS1CRUdJTiBQUklWQVRF", isBase64, 16, false},             //
+		{"LS0tLS1CRUdJTiBFQyBQUklWQVRF", isBase64, 16, false},         //
+		{"LS0tLS1CRUdJTiBPUEVOU1NIIFBSSVZBVE", isBase64, 16, false},   //
 	}
 }
 
@@ -88,6 +91,21 @@ func (s shape) match(text string) int {
 		return 0
 	}
 	return len(s.prefixes) + len(rest)
+}
+
+// markedInside finds a token whose mark follows its first word, text[start:end].
+func markedInside(text string, start, end int) (span, bool) {
+	word, rest := text[start:end], text[end:min(len(text), end+maxValue)]
+	n := 0
+	switch {
+	case len(word) >= 8 && strings.HasPrefix(rest, ":AA") && all(strings.TrimPrefix(word, "bot"), isDigit): // Telegram
+		n = skip(rest, 1, isWord)
+	case len(word) == 14 && strings.HasPrefix(rest, ".atlasv1."): // Terraform
+		n = skip(rest, len(".atlasv1."), isWord)
+	case len(word) == 5 && word[4] == 'Q' && isDigit(word[3]) && byteAt(rest, 0) == '~': // Microsoft Entra
+		n = skip(rest, 0, func(c byte) bool { return isDotted(c) || c == '~' })
+	}
+	return span{start, end + n}, n >= 32
 }
 
 // jwt returns the length of the JSON Web Token at the start of text, or 0.

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,34 +34,11 @@ func sendFromHere(ctx context.Context, r request) (response, error) {
 // sendFromAfar has the target send the request, since "localhost" and private names mean something else there.
 // The answer comes back in hexadecimal, because a host hands on only readable text.
 func (c call) sendFromAfar(ctx context.Context, r request) (response, error) {
-	seconds := strconv.Itoa(int(httpTimeout.Seconds()))
-	curl := []string{"curl", "-q", "-sSig", "--max-time", seconds, "-X", r.method, "-H", "Expect:"}
-	wget := []string{"wget", "-qS", "-O", "-"}
-	for _, line := range headerLines(r.header) {
-		curl, wget = append(curl, "-H", line), append(wget, "--header", line)
-	}
-	if r.method == http.MethodHead {
-		curl = append(curl, "-I")
-	}
-	if r.body != "" {
-		curl = append(curl, "--data-raw", r.body)
-	}
-	if r.method == http.MethodPost {
-		wget = append(wget, "--post-data", r.body)
-	}
-	// busybox's wget cannot be kept from following a redirect, so it is given no secret to carry along.
-	fallback := `limit=--max-redirect=0; case $(wget --help 2>&1) in *BusyBox*) limit=;; esac; `
-	if r.method != http.MethodGet && r.method != http.MethodPost {
-		fallback += `echo "this method needs curl on the host"`
-	} else {
-		if len(r.header) > 1 || len(r.header) == 1 && r.header.Get("Content-Type") == "" {
-			fallback += `[ -n "$limit" ] || { echo "headers need curl on the host"; exit; }; `
-		}
-		fallback += plain.Quote(wget...) + " $limit " + plain.Quote(r.url.String())
-	}
-	output, err := c.run(ctx, script{posix: fmt.Sprintf(
-		`{ if command -v curl >/dev/null; then %s; elif command -v wget >/dev/null; then %s; else echo "the host has neither curl nor wget"; fi; } 2>&1 | head -c %d | od -An -v -tx1`,
-		plain.Quote(append(curl, r.url.String())...), fallback, loadedResponse)})
+	output, err := c.run(ctx, script{posix: fmt.Sprintf(`{
+if command -v curl >/dev/null; then %s
+elif command -v wget >/dev/null; then %s
+else echo "the host has neither curl nor wget"; fi
+} 2>&1 | head -c %d | od -An -v -tx1`, r.curl(), r.wget(), loadedResponse)})
 	if err != nil {
 		return response{}, err
 	}
@@ -75,16 +53,50 @@ func (c call) sendFromAfar(ctx context.Context, r request) (response, error) {
 	return parseResponse(string(raw))
 }
 
+func (r request) curl() string {
+	words := []string{"curl", "-q", "-sSig", "--max-time", strconv.Itoa(int(httpTimeout.Seconds())), "-X", r.method, "-H", "Expect:"}
+	for _, line := range headerLines(r.header) {
+		words = append(words, "-H", line)
+	}
+	if r.method == http.MethodHead {
+		words = append(words, "-I")
+	}
+	if r.body != "" {
+		words = append(words, "--data-raw", r.body)
+	}
+	return plain.Quote(append(words, r.url.String())...)
+}
+
+func (r request) wget() string {
+	words := []string{"wget", "-qS", "-O", "-"}
+	for _, line := range headerLines(r.header) {
+		words = append(words, "--header", line)
+	}
+	if r.method == http.MethodPost {
+		words = append(words, "--post-data", r.body)
+	} else if r.method != http.MethodGet || r.body != "" {
+		return `echo "this method needs curl on the host"`
+	}
+	// busybox's cannot be kept from following a redirect, so it is given no secret to carry along.
+	busybox := plain.Quote(append(words, r.url.String())...)
+	if len(r.header) > 1 || len(r.header) == 1 && r.header.Get("Content-Type") == "" {
+		busybox = `echo "headers need curl on the host"`
+	}
+	// GNU's would repeat a request that fails, and puts no empty line before the body.
+	gnu := plain.Quote(append(words, "--tries=1", "--max-redirect=0", "--content-on-error", r.url.String())...)
+	return fmt.Sprintf(`case $(wget --help 2>&1) in *BusyBox*) %s;; *) %s | head -c %d | sed '1{x;p;x;}';; esac`, busybox, gnu, loadedResponse)
+}
+
 // parseResponse reads the last of the header blocks that curl or wget printed, and the body after it.
 func parseResponse(raw string) (response, error) {
 	var r response
-	indent := raw[:len(raw)-len(strings.TrimLeft(raw, " "))] // wget indents headers, and may end them with no empty line
+	indent := raw[:len(raw)-len(strings.TrimLeft(raw, " "))] // wget indents headers
 	for interim := true; interim && strings.HasPrefix(raw, indent+"HTTP/"); {
 		var line string
 		line, raw, _ = strings.Cut(raw, "\n")
 		_, r.status, _ = strings.Cut(strings.TrimSpace(line), " ")
 		r.header = http.Header{}
-		for raw != "" && strings.HasPrefix(raw, indent) && !strings.HasPrefix(raw, indent+"HTTP/") {
+		for raw != "" && !strings.HasPrefix(raw, indent+"HTTP/") {
 			line, raw, _ = strings.Cut(raw, "\n")
 			name, value, ok := strings.Cut(strings.TrimSpace(line), ":")
 			if !ok {
@@ -95,7 +107,7 @@ func parseResponse(raw string) (response, error) {
 		interim = strings.HasPrefix(r.status, "1") || indent != "" || strings.Contains(strings.ToLower(r.status), "connection established")
 	}
 	if r.header == nil {
-		return r, fmt.Errorf("the request failed: %s", plain.Clip(strings.TrimSpace(raw), 500))
+		return r, fmt.Errorf("the request failed: %s", plain.Clip(cmp.Or(strings.TrimSpace(raw), "there was no answer"), 500))
 	}
 	r.body = []byte(raw)
 	return r, nil

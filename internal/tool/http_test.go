@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -59,6 +61,17 @@ func TestRequests(t *testing.T) {
 	}
 	t.Run("local", func(t *testing.T) { test(here(t)) })
 	t.Run("ssh", func(t *testing.T) { test(overSSH(t)) })
+	t.Run("GNU wget", func(t *testing.T) {
+		wget, err := exec.LookPath("wget")
+		if err != nil {
+			t.Skip("needs wget")
+		}
+		b := onBusybox(t, "wget")
+		b.must(os.Symlink(wget, b.bin+"/wget"))
+		b.says("http_request", obj{"url": url + "/moved", "headers": obj{"x-a": "1"}}, "HTTP 200 OK\n", "\n\n  GET ||1| é")
+		b.says("http_request", obj{"url": url + "/missing"}, "HTTP 404", "no such page")
+		b.says("http_request", obj{"url": url + "/away"}, "not followed")
+	})
 	t.Run("busybox", func(t *testing.T) {
 		b := onBusybox(t)
 		b.says("http_request", obj{"url": url + "/moved"}, "HTTP 200 OK\n", "\n\n  GET ||| é")

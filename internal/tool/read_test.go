@@ -3,6 +3,7 @@ package tool
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -128,4 +129,18 @@ func TestASearchUsesRipgrepButNotTheProjectsOwn(t *testing.T) {
 	b.must(os.Chmod(b.dir+"/bin/rg", 0o755))
 	b.says("run_command", obj{"command": `export PATH=bin:$PWD/bin:$PATH`})
 	b.says("grep_text", obj{"pattern": "text"}, "from the stand-in")
+}
+
+func TestTheSearchForWindowsRunsInPowerShell(t *testing.T) {
+	pwsh, err := exec.LookPath("pwsh")
+	if err != nil {
+		t.Skip("needs pwsh")
+	}
+	b := here(t)
+	b.put("d/a.go", "no\nit's $X\n", "d/a.txt", "it's $X\n", ".git/a.go", "it's $X\n")
+	cmd := exec.Command(pwsh, "-NoProfile", "-Command", search{pattern: `it's \$x`, glob: "*.go", root: b.dir, fold: true}.powershell())
+	cmd.Env = append(os.Environ(), "HOME="+t.TempDir(), "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off")
+	if got, err := cmd.Output(); string(got) != b.dir+"/d/a.go:2:it's $X\n" || err != nil {
+		t.Errorf("%q, %v", got, err)
+	}
 }

@@ -1,0 +1,114 @@
+package shell
+
+import (
+	"embed"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"belay/internal/hint"
+)
+
+//go:embed hooks
+var hooks embed.FS
+
+func hook(name string) string {
+	text, _ := hooks.ReadFile("hooks/" + name) // embedded, so it is there
+	return string(text)
+}
+
+// The keys that only belay presses: Ctrl+Alt+Shift+F12 and F11.
+const (
+	wantKey = "\x1b[24;8~" // ask belay for a line, and accept it
+	fillKey = "\x1b[23;8~" // ask belay for a line, and leave it in the editor
+	// wantLine stands in for wantKey where the line editor has no hooks.
+	wantLine = `{ __belay_start && :; } 2>/dev/null; command eval "$__belay_text"; { __belay_end && :; } 2>/dev/null` + "\n"
+)
+
+// ResendKey names the key that delivers a Line with Resend set.
+const ResendKey = "Ctrl+]"
+
+// A dialect is all that differs between shells.
+type dialect struct {
+	name   string
+	posix  bool // it reads the model's commands itself; otherwise a child shell does
+	quote  func(string) string
+	assign string // format of a private variable's assignment
+	export string // format of an exported one's
+	unset  string
+	cd     string
+	// files are the start-up files, given the lines that set belay's variables.
+	files func(preamble string) map[string]string
+	// launch gives the arguments and the extra environment. In the latter, $NAME is the user's value.
+	launch func(dir string, login bool) (args []string, env [][2]string)
+}
+
+func dialects() map[string]*dialect {
+	posix := func(d dialect) *dialect {
+		d.posix, d.quote, d.assign, d.export, d.unset = true, quotePOSIX, "%s=%s\n", "export %s=%s\n", "unset %s\n"
+		return &d
+	}
+	sh := posix(dialect{
+		name: "sh", cd: "command cd -- %s\n",
+		files: func(preamble string) map[string]string { return map[string]string{"rc": preamble + hook("plain.sh")} },
+		launch: func(dir string, _ bool) ([]string, [][2]string) {
+			return []string{"-i"}, [][2]string{{"__belay_had_env", "$ENV"}, {"ENV", dir + "/rc"}}
+		},
+	})
+	return map[string]*dialect{
+		"sh": sh, "dash": sh, "ash": sh,
+		"bash": posix(dialect{
+			name: "bash", cd: "builtin cd -- %s\n",
+			files: func(preamble string) map[string]string {
+				return map[string]string{"rc": preamble + hook("old.bash") + hook("bash.bash"), "plain": hook("plain.sh")}
+			},
+			launch: func(dir string, _ bool) ([]string, [][2]string) { return []string{"--rcfile", dir + "/rc", "-i"}, nil },
+		}),
+		"zsh": posix(dialect{
+			name: "zsh", cd: "builtin cd -- %s\n",
+			files: func(preamble string) map[string]string {
+				return map[string]string{".zshenv": preamble + hook("zsh.zsh")}
+			},
+			launch: func(dir string, login bool) ([]string, [][2]string) {
+				return interactive(login), [][2]string{{"__belay_had_zdotdir", "$ZDOTDIR"}, {"ZDOTDIR", dir}}
+			},
+		}),
+		"fish": {
+			name: "fish", quote: quoteFish, assign: "set -g %s %s\n", export: "set -gx %s %s\n", unset: "set -eg %s\n", cd: "cd %s\n",
+			files: func(preamble string) map[string]string { return map[string]string{"rc": preamble + hook("fish.fish")} },
+			launch: func(dir string, login bool) ([]string, [][2]string) {
+				return append(interactive(login), "-C", "source "+quoteFish(dir+"/rc")), nil
+			},
+		},
+	}
+}
+
+func interactive(login bool) []string {
+	if login {
+		return []string{"-l", "-i"}
+	}
+	return []string{"-i"}
+}
+
+// dialectOf goes by the program's name, less any version: bash-5.2 and zsh5 count.
+func dialectOf(program string) (*dialect, error) {
+	name := strings.TrimRight(strings.TrimSuffix(path.Base(filepath.ToSlash(program)), ".exe"), "-.0123456789")
+	if d, ok := dialects()[name]; ok {
+		return d, nil
+	}
+	return nil, hint.Usagef("choose bash, zsh, fish, dash or ash with --shell", "belay cannot wrap the shell %q", program)
+}
+
+func quotePOSIX(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+
+func quoteFish(s string) string {
+	return "'" + strings.ReplaceAll(strings.ReplaceAll(s, `\`, `\\`), "'", `\'`) + "'"
+}
+
+func (d *dialect) words(argv ...string) string {
+	quoted := make([]string, len(argv))
+	for i, word := range argv {
+		quoted[i] = d.quote(word)
+	}
+	return strings.Join(quoted, " ")
+}

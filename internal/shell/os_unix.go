@@ -1,0 +1,69 @@
+//go:build unix
+
+package shell
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/charmbracelet/x/termios"
+	"github.com/charmbracelet/x/xpty"
+	"golang.org/x/sys/unix"
+)
+
+func ownTerminal(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+}
+
+func hangUp(p *os.Process) { _ = p.Signal(syscall.SIGHUP) }
+
+func exitStatus(s *os.ProcessState) int {
+	if status, ok := s.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return s.ExitCode()
+}
+
+// openAnswers makes the pipe that hooks read. It is open for reading too, so that neither side waits to open it.
+func openAnswers(path string) (io.WriteCloser, error) {
+	if err := unix.Mkfifo(path, 0o600); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_RDWR, 0)
+}
+
+func gone(pid int) bool { return unix.Kill(pid, 0) == unix.ESRCH }
+
+func (t *terminal) endOutput(last string) {
+	slave := t.pty.(*xpty.UnixPty).Slave()
+	_, _ = slave.WriteString(last) // where the system has revoked it, the reader sees the end anyway
+	_ = slave.Close()
+}
+
+func (t *terminal) control(f func(fd int)) {
+	_ = t.pty.(*xpty.UnixPty).Control(func(fd uintptr) { f(int(fd)) })
+}
+
+// signalJob ends the job in the foreground, but never the shell.
+func (t *terminal) signalJob(kill bool) {
+	sig := unix.SIGTERM
+	if kill {
+		sig = unix.SIGKILL
+	}
+	t.control(func(fd int) {
+		if group, err := unix.IoctlGetInt(fd, unix.TIOCGPGRP); err == nil && group > 1 && group != t.cmd.Process.Pid {
+			_ = unix.Kill(-group, sig)
+		}
+	})
+}
+
+// readsSecret reports that a whole line is being read without echo.
+func (t *terminal) readsSecret() (secret bool) {
+	t.control(func(fd int) {
+		modes, err := termios.GetTermios(fd)
+		secret = err == nil && modes.Lflag&(unix.ECHO|unix.ICANON) == unix.ICANON
+	})
+	return secret
+}

@@ -30,6 +30,7 @@ var maskKey = sync.OnceValue(rand.Text)
 type Masker struct {
 	mu    sync.RWMutex
 	known []string
+	given []string
 }
 
 // A span is the place of a secret in a text.
@@ -37,11 +38,19 @@ type span struct{ start, end int }
 
 // NewMasker returns a Masker that also knows the given values.
 func NewMasker(known ...string) *Masker {
-	m := &Masker{}
+	m := &Masker{given: known}
 	for _, value := range known {
 		m.add(value)
 	}
 	return m
+}
+
+// Given returns the values that NewMasker was given, which are belay's own keys.
+func (m *Masker) Given() []string {
+	if m == nil {
+		return nil
+	}
+	return m.given
 }
 
 // Learn remembers the values of the secret variables in env, and the passwords in its

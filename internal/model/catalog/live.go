@@ -15,7 +15,7 @@ import (
 )
 
 // patience bounds the wait for a list.
-const patience = 5 * time.Second
+const patience = 10 * time.Second
 
 // A figure is a number, or one written as a string. Anything else is -1.
 type figure float64

@@ -65,8 +65,10 @@ func (s Shelf) Start(ctx context.Context, name string) (*Server, error) {
 	}
 	s.Sink.Progress("Starting "+m.Label, 0, 0)
 	server := &Server{Model: m, program: program, weights: s.path(m)}
-	_, _, err = server.Address(ctx)
-	return server, err
+	if err := server.Use(ctx, func(_, _ string) error { return nil }); err != nil {
+		return nil, err
+	}
+	return server, nil
 }
 
 // obtain returns the first of models that is here, or else fetches the first that the hub serves.

@@ -19,8 +19,10 @@ import (
 	"belay/internal/tied"
 )
 
-// loadTime bounds the wait for a model to be read into memory.
-const loadTime = 10 * time.Minute
+const (
+	loadTime = 10 * time.Minute // to read a model into memory
+	idleTime = 15 * time.Minute
+)
 
 // A Server is a llama-server that belay has started. It is safe for concurrent use.
 type Server struct {
@@ -29,6 +31,8 @@ type Server struct {
 
 	mu     sync.Mutex
 	run    *run
+	users  int
+	rest   *time.Timer
 	closed bool
 }
 
@@ -40,20 +44,49 @@ type run struct {
 	ended    chan struct{}
 }
 
-// Address returns where the server listens and its key. It starts the server
-// anew if that has died, and both then change.
-func (s *Server) Address(ctx context.Context) (url, key string, err error) {
+// Use calls f with the server's address and key. It starts the server if that is
+// not running, and both then change. A server that nobody uses is stopped after
+// a while, since a terminal may stay open for days.
+func (s *Server) Use(ctx context.Context, f func(url, key string) error) error {
+	r, err := s.acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.release()
+	return f(r.url, r.key)
+}
+
+func (s *Server) acquire(ctx context.Context) (_ *run, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
-		return "", "", errors.New("the local model was stopped")
+		return nil, errors.New("the local model was stopped")
 	}
 	if s.run == nil || !s.run.alive() {
 		if s.run, err = s.launch(ctx); err != nil {
-			return "", "", err
+			return nil, err
 		}
 	}
-	return s.run.url, s.run.key, nil
+	s.users++
+	return s.run, nil
+}
+
+func (s *Server) release() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.users--
+	if s.rest == nil {
+		s.rest = time.AfterFunc(idleTime, s.stopIfIdle)
+	}
+	s.rest.Reset(idleTime)
+}
+
+func (s *Server) stopIfIdle() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.users == 0 && s.run != nil {
+		_ = s.run.stop() // if it lives on, it is simply used again
+	}
 }
 
 // Close stops the server, and waits until it has gone.

@@ -59,15 +59,17 @@ func (o Options) openLocal(ctx context.Context, c choice) (*backend, error) {
 	m := server.Model
 	e.ID, e.Name, e.Quirks = onDevice+"/"+m.Name, m.Name, wire.Quirks{Constrain: m.Small, LookFirst: m.Small}
 	send := func(ctx context.Context, r model.Request, w model.Watcher) (reply model.Reply, err error) {
-		now := e
-		if now.URL, now.Key, err = server.Address(ctx); err != nil {
-			return reply, err
-		}
 		r.MaxOutput = min(cmp.Or(r.MaxOutput, m.MaxOutput), m.MaxOutput) // a small model may never stop
 		if m.Small {
 			r = coach(r)
 		}
-		return wire.NewClient(now).Send(ctx, r, w)
+		err = server.Use(ctx, func(url, key string) (err error) {
+			running := e
+			running.URL, running.Key = url, key
+			reply, err = wire.NewClient(running).Send(ctx, r, w)
+			return err
+		})
+		return reply, err
 	}
 	return &backend{id: e.ID, send: send, facts: fixed(localFacts(m)), stop: server.Close}, nil
 }

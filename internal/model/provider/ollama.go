@@ -17,7 +17,7 @@ import (
 const (
 	// ollamaContext is asked for unless the model has less: a larger one costs memory at once.
 	ollamaContext = 32768
-	probeTime     = 3 * time.Second
+	probeTime     = 10 * time.Second
 	// maxProbed bounds the installed models that are examined in search of a default.
 	maxProbed = 8
 )

@@ -6,6 +6,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -69,7 +70,7 @@ func (c *Client) Send(ctx context.Context, r model.Request, w model.Watcher) (mo
 			continue
 		case err == nil || errors.Is(err, errStalled):
 			if err != nil {
-				e.Idle *= 2 // the server may just be slow
+				e.Idle = max(e.Idle, min(2*cmp.Or(e.Idle, defaultIdle), defaultFirst)) // the server may just be slow
 			}
 			c.mu.Lock()
 			c.e = e

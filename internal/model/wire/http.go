@@ -20,8 +20,7 @@ const (
 	maxErrorBody = 64 << 10
 	maxDuration  = time.Hour
 	defaultFirst = 5 * time.Minute // a reasoning model may think in silence
-	// DefaultIdle is how long a hosted service may fall silent within a reply.
-	DefaultIdle = time.Minute
+	defaultIdle  = time.Minute
 )
 
 var (
@@ -114,7 +113,7 @@ func (e Endpoint) post(parent context.Context, route string, body any, read func
 	timer := time.AfterFunc(cmp.Or(e.First, defaultFirst), func() { cancel(errStalled) })
 	defer timer.Stop()
 	err = roundTrip(req, func(r io.Reader) error {
-		return read(&watched{r: r, timer: timer, idle: cmp.Or(e.Idle, DefaultIdle)})
+		return read(&watched{r: r, timer: timer, idle: cmp.Or(e.Idle, defaultIdle)})
 	})
 	switch {
 	case err != nil && parent.Err() != nil:

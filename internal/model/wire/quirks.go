@@ -27,7 +27,7 @@ type Replay int
 const (
 	AsReceived Replay = iota
 	Always            // DeepSeek: reasoning_content, if only an empty one
-	Never             // Groq and OpenAI refuse the field
+	Never             // Groq refuses the field
 )
 
 // shortOutput is an output limit that every model allows.

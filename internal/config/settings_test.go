@@ -99,6 +99,7 @@ func TestAWrongSettingIsAnError(t *testing.T) {
 		"[policy]\nmode = 'tiered'\nmode = 'undoable'":        {"config.toml:3", "keep one"},
 		"[policy]\nmode = “tiered”":                           {"config.toml:2", "straight quotes"},
 		"[policy]\nmode = tiered":                             {"config.toml:2"},
+		"[policy]\nmode =\u00a0'tiered'":                      {"config.toml:2", "no-break"},
 		"[[policy]]\nmode = 'tiered'":                         {"config.toml:1", "single brackets"},
 		"[policy.extra]\nmode = 'tiered'":                     {"config.toml:1", "unknown key"},
 		"mode = 'deny-all'":                                   {"[policy]"},

@@ -133,6 +133,8 @@ func syntaxHint(line string) string {
 	switch {
 	case strings.ContainsAny(line, "“”‘’"):
 		return `use straight quotes: "`
+	case strings.ContainsAny(line, "\u00a0\u3000\u200b＝，"):
+		return "retype the line: it has a no-break, full-width or invisible character"
 	case strings.Contains(line, `\`):
 		return `put text with backslashes in single quotes: 'C:\Users'`
 	case notBool == nil:

@@ -13,19 +13,34 @@ import (
 var labelled = flag.String("lines", "../../../shared/data/routing-dev.jsonl", `a file of {"line", "want"} objects to measure`)
 
 // TestAccuracy sees no files and no PATH, so its result is the same on every machine.
+// It measures twice: with only the common programs, and with every program that a command names.
 func TestAccuracy(t *testing.T) {
 	data, err := os.ReadFile(*labelled)
 	if err != nil {
 		t.Skip("no labelled lines:", err)
 	}
-	sh := NewShell(host.State{}, false)
-	total, wrong, doubtful := map[string]int{}, map[string]int{}, map[string]int{}
-	unasked := 0
+	var lines []labelledLine
+	installed := map[string]bool{}
 	for row := range strings.Lines(string(data)) {
-		var c struct{ Line, Want string }
+		var c labelledLine
 		if err := json.Unmarshal([]byte(row), &c); err != nil {
 			t.Fatal(err)
 		}
+		lines = append(lines, c)
+		if head, _, _ := strings.Cut(c.Line, " "); c.Want == "command" {
+			installed[head] = true
+		}
+	}
+	t.Run("common programs", func(t *testing.T) { measure(t, lines, NewShell(host.State{}, false)) })
+	t.Run("all programs", func(t *testing.T) { measure(t, lines, NewShell(host.State{Functions: installed}, false)) })
+}
+
+type labelledLine struct{ Line, Want string }
+
+func measure(t *testing.T, lines []labelledLine, sh Shell) {
+	total, wrong, doubtful := map[string]int{}, map[string]int{}, map[string]int{}
+	unasked := 0
+	for _, c := range lines {
 		d := Decide(c.Line, sh)
 		total[c.Want]++
 		if d.Doubtful {

@@ -95,5 +95,5 @@ func isHistory(s string) bool {
 	if s[0] == '$' {
 		rest = s[1:]
 	}
-	return rest != s && (rest == "" || !(unicode.IsLetter(rune(rest[0])) || strings.ContainsRune("{(_", rune(rest[0]))))
+	return rest != s && (rest == "" || (!unicode.IsLetter(rune(rest[0])) && !strings.ContainsRune("{(_", rune(rest[0]))))
 }

@@ -117,7 +117,7 @@ func (t token) isFlag() bool {
 func (t token) isAssignment() bool {
 	name, _, ok := strings.Cut(t.text, "=")
 	return ok && name != "" && !strings.ContainsFunc(name, func(r rune) bool {
-		return r >= utf8.RuneSelf || !(unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_+[]$:", r))
+		return r >= utf8.RuneSelf || (!unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_+[]$:", r))
 	})
 }
 

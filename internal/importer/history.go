@@ -7,16 +7,22 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
+	"belay/internal/hint"
 	"belay/internal/plain"
 	"belay/internal/remote/hosts"
 	"belay/internal/textfile"
 )
 
-// historyLength is how many of a host's commands OpenTerminal puts on the Up key.
-const historyLength = 1000
+const (
+	// historyLength is how many of a host's commands OpenTerminal puts on the Up key.
+	historyLength = 1000
+	// historyHeader starts the file that package shell keeps. Each line after it is one quoted command.
+	historyHeader = "belay history 1\n"
+)
 
 func (o openTerminal) history(book *hosts.Book) {
 	if !holds(o.dir, "history.db") {
@@ -64,12 +70,22 @@ func prependHistory(book *hosts.Book, name string, commands []string) (added int
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
 	}
-	present := map[string]bool{}
-	for line := range strings.Lines(string(own)) {
-		present[strings.TrimSuffix(line, "\n")] = true
+	rest, known := strings.CutPrefix(string(own), historyHeader)
+	if !known && len(own) > 0 {
+		return 0, hint.Errorf("upgrade belay, or move that file away", "%s is not a history that this belay can read", path)
 	}
-	if commands = slices.DeleteFunc(slices.Clone(commands), func(c string) bool { return present[c] }); len(commands) == 0 {
+	present := map[string]bool{}
+	for line := range strings.Lines(rest) {
+		present[line] = true
+	}
+	var older []string
+	for _, command := range commands {
+		if line := strconv.Quote(command) + "\n"; !present[line] {
+			older = append(older, line)
+		}
+	}
+	if older == nil {
 		return 0, nil
 	}
-	return len(commands), textfile.Save(path, append([]byte(strings.Join(commands, "\n")+"\n"), own...), 0o600)
+	return len(older), textfile.Save(path, []byte(historyHeader+strings.Join(older, "")+rest), 0o600)
 }

@@ -48,7 +48,7 @@ commands = "cd /srv\n# why\nsudo su -\n> login-secret\nrm -r cache"
 		INSERT INTO history (target, command) VALUES ('主 db', 'df -h'), ('default', 'pwd'), ('主 db', 'cat <<E' || char(10) || 'text'), ('主 db', 'uptime')`)
 	history, err := hosts.Open(u.config()).HistoryPath("主-db")
 	must(t, err)
-	must(t, os.WriteFile(history, []byte("mine\n"), 0o600))
+	must(t, os.WriteFile(history, []byte("belay history 1\n\"mine\"\n"), 0o600))
 
 	report := u.run()
 	wantParts(t, report, "imported model.base_url = http://127.0.0.1:15721", `left out policy.auto_extra "rm *.o"`,
@@ -63,7 +63,7 @@ commands = "cd /srv\n# why\nsudo su -\n> login-secret\nrm -r cache"
 		{c.Targets, map[string]config.Target{"web.prod": {Mode: "ssh", Host: "web.invalid", User: "deploy", Port: 2222, Commands: []string{"cd /srv"}}}},
 		{[]any{c.Shell.TimeoutDefault, c.Web.Token, c.Key("ANTHROPIC_API_KEY"), c.Bool("AGENT_AUTO_APPROVE")}, []any{60, "web-secret", "key-secret", false}},
 		{u.hosts(), []string{"u@old.invalid:2200 u@old.invalid:2200", "web.prod deploy@web.invalid:2222", "主-db root@db.invalid"}},
-		{u.files(true)[history], "df -h\nuptime\nmine\n"},
+		{u.files(true)[history], "belay history 1\n\"df -h\"\n\"uptime\"\n\"mine\"\n"},
 	} {
 		if !reflect.DeepEqual(pair[0], pair[1]) {
 			t.Errorf("got %+v, want %+v", pair[0], pair[1])
@@ -71,6 +71,12 @@ commands = "cd /srv\n# why\nsudo su -\n> login-secret\nrm -r cache"
 	}
 	if db, err := hosts.Open(c).One("主-db"); err != nil || !slices.Equal(db.Commands, []string{"cd /var", "ls"}) {
 		t.Errorf("got %+v, %v", db, err)
+	}
+
+	const newer = "belay history 2\n"
+	must(t, os.WriteFile(history, []byte(newer), 0o600))
+	if _, err := u.try(); err == nil || u.files(true)[history] != newer {
+		t.Errorf("a newer history became %q: %v", u.files(true)[history], err)
 	}
 }
 

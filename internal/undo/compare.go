@@ -1,0 +1,175 @@
+package undo
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"belay/internal/undo/files"
+	"belay/internal/undo/objects"
+)
+
+// compare scans the area again, saves what is new, and returns the changes and the new listing.
+func (p *Pending) compare(ctx context.Context, store *objects.Session) (*changeSet, []*files.Entry, error) {
+	a := p.intent.area
+	after, err := p.scan(ctx, a, p.before, len(p.before)+p.maxEntries, p.restored == nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := p.saveNew(ctx, store, after); err != nil {
+		return nil, nil, err
+	}
+	after.entries = dropVanished(after.entries)
+	set := &changeSet{changes: p.differences(after.entries)}
+	if err := p.noteOtherNames(ctx, store, set, after.entries); err != nil {
+		return nil, nil, err
+	}
+	set.joinDatabases(p.before, after.entries)
+	set.joinGitDirs(store, a, p.before, after.entries)
+	slices.SortStableFunc(set.changes, func(a, b change) int { return files.Compare(a.path, b.path) })
+	set.changes = slices.CompactFunc(set.changes, func(a, b change) bool { return a.path == b.path })
+	var lost []string
+	for _, c := range set.changes {
+		if is(c.before, files.Special) && !c.quiet {
+			lost = append(lost, c.path)
+		}
+	}
+	if len(lost) > 0 {
+		p.intent.fallShort(some(lost, p.intent.base())+" (a socket or device)", true)
+	}
+	return set, after.entries, nil
+}
+
+// saveNew stores the contents that the action wrote, as far as the budget goes. What it
+// leaves out is recognised by its inode later, and saved by the undo that would displace it.
+func (p *Pending) saveNew(ctx context.Context, store *objects.Session, after listing) error {
+	var edited, added []*files.Entry
+	gone := map[inode]*files.Entry{}
+	pair(p.before, after.entries, func(old, e *files.Entry) {
+		if e == nil && saved(old) && identified(old) {
+			gone[inodeOf(old)] = old
+		}
+		if !unsaved(e) {
+			return
+		}
+		want := p.restored[e.Path]
+		switch {
+		case saved(want) && want.Size == e.Size && sameTime(want, e):
+			e.Sum, e.Database, e.Racy = want.Sum, want.Database, true
+		case e.Err != "":
+			inherit(e, old)
+		case saved(old):
+			edited = append(edited, e)
+		case old == nil && lookup(p.before, e.Path) == nil, old != nil && !old.SameStat(e):
+			added = append(added, e)
+		}
+	})
+	added = slices.DeleteFunc(added, func(e *files.Entry) bool { // those that moved with their directory
+		old := gone[inodeOf(e)]
+		if old != nil && old.Unchanged(e) {
+			e.Sum, e.Database = old.Sum, old.Database
+		}
+		return saved(e)
+	})
+	trees := p.intent.area.trees()
+	edited, _, size := fit(edited, 2*p.opts.MaxSnapshotBytes, trees)
+	added, _, _ = fit(added, min(p.opts.MaxSnapshotBytes, p.free()-size), trees)
+	return p.save(ctx, store, append(edited, added...), after.contents, p.before)
+}
+
+func (p *Pending) differences(after []*files.Entry) (changes []change) {
+	a := p.intent.area
+	trees, named, points := a.trees(), setOf(a.Trees), setOf(a.Points)
+	var above []change
+	touched := pathSet{}
+	pair(p.before, after, func(old, now *files.Entry) {
+		if old == now {
+			return
+		}
+		path := cmp.Or(old, now).Path
+		if old == nil {
+			old = lookup(p.before, path)
+		} else if now == nil {
+			now = lookup(after, path)
+		}
+		relinked := replaced(old, now) && (linked(old) || linked(now))
+		if is(old, files.Unknown) || identical(old, now) && !relinked {
+			return
+		}
+		c := change{path: path, before: old, after: now}
+		switch bothDirs := is(old, files.Dir) && is(now, files.Dir); {
+		case bothDirs && !trees.covers(path) && !points[path]:
+			// Of a directory above the area, only the time can be the action's doing.
+			c.before, c.quiet = clone(now), true
+			c.before.MTime = old.MTime
+			above = append(above, c)
+			return
+		case bothDirs:
+			c.quiet = sameRights(old, now) && !named[path]
+		case is(old, files.Special) && is(now, files.Special):
+			c.quiet = sameRights(old, now)
+		case is(now, files.Unknown):
+			c.quiet = now.Err == tooMany
+		}
+		changes, touched[parent(path)] = append(changes, c), true
+	})
+	for i, c := range changes {
+		// A named directory's time is worth a mention only if nothing in it explains it.
+		if touched[c.path] && is(c.before, files.Dir) && is(c.after, files.Dir) && sameRights(c.before, c.after) {
+			changes[i].quiet = true
+		}
+	}
+	return append(changes, slices.DeleteFunc(above, func(c change) bool { return !touched[c.path] })...)
+}
+
+// noteOtherNames finds, for each file that lost one of several names, a name that
+// it still has, so that undo can link to it.
+func (p *Pending) noteOtherNames(ctx context.Context, store *objects.Session, set *changeSet, after []*files.Entry) error {
+	wanted, lost := map[inode]*files.Entry{}, map[inode]uint32{}
+	for _, c := range set.changes {
+		if linked(c.before) && (c.after == nil || replaced(c.before, c.after)) {
+			id := inodeOf(c.before)
+			if wanted[id], lost[id] = c.before, lost[id]+1; lost[id] >= c.before.Links {
+				delete(wanted, id)
+			}
+		}
+	}
+	if len(wanted) == 0 {
+		return nil
+	}
+	for _, e := range after {
+		if old := files.Find(p.before, e.Path); wanted[inodeOf(e)] != nil && old != nil && inodeOf(old) == inodeOf(e) {
+			set.changes = append(set.changes, change{path: e.Path, before: old, after: e, quiet: true})
+			delete(wanted, inodeOf(e))
+		}
+	}
+	const nearby = 20_000
+	search, limit := pathSet{}, nearby
+	for _, e := range wanted {
+		if p.Workspace == "" || !within(e.Path, p.Workspace) {
+			search[parent(e.Path)] = true
+		}
+	}
+	if len(wanted) > 0 && len(p.intent.area.Roots) == 0 && p.Workspace != "" {
+		search[p.Workspace], limit = true, p.maxEntries
+	}
+	if delete(search, ""); len(search) == 0 {
+		return nil
+	}
+	found, err := p.scan(ctx, area{Trees: search.sorted()}, nil, limit, false)
+	if err != nil {
+		return err
+	}
+	var todo []*files.Entry
+	for _, e := range found.entries {
+		if old := wanted[inodeOf(e)]; old != nil && old.Kind == e.Kind && files.Find(after, e.Path) == nil {
+			old = clone(old)
+			old.Path = e.Path
+			set.changes = append(set.changes, change{path: e.Path, before: old, after: e, quiet: true})
+			if delete(wanted, inodeOf(e)); e.Kind == files.File {
+				todo = append(todo, e)
+			}
+		}
+	}
+	return p.save(ctx, store, todo, nil, nil)
+}

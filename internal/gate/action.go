@@ -19,4 +19,6 @@ type Action struct {
 	Connector bool     // a call to an outside tool: irreversible, and --yes does not cover it
 	// Do's text is capped and masked by the gate. Its error is a failed step, told to the model.
 	Do func(ctx context.Context) (string, error)
+
+	unconfined string // why a confined run failed, when this is the offer to run it again
 }

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"context"
+
+	"belay/internal/desk"
+	"belay/internal/event"
+	"belay/internal/front/headless"
+	"belay/internal/hint"
+)
+
+// task is belay -p.
+func (o *options) task(ctx context.Context, app *desk.App, text string) error {
+	front := headless.New(o.json)
+	ui := front.TaskUI()
+	piped, err := front.Piped(ctx, app.Config.Shell.MaxOutputBytes)
+	var d *desk.Desk
+	if err == nil {
+		d, err = o.openDesk(ctx, ui)
+	}
+	if err == nil {
+		err = o.goOn(ctx, d)
+	}
+	var result event.Event
+	if err == nil {
+		result, err = d.Task(ctx, text, piped...)
+	} else {
+		result = desk.Unstarted(ctx, err)
+		ui.Sink(result)
+	}
+	if hint.IsUsage(err) {
+		return exit{status: exitUsage}
+	}
+	return exit{status: exitFor[result.Status]}
+}

@@ -1,0 +1,137 @@
+package gate
+
+import (
+	"context"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"belay/internal/event"
+	"belay/internal/guard"
+	"belay/internal/hint"
+	"belay/internal/host"
+	"belay/internal/policy"
+	"belay/internal/undo"
+)
+
+// A Gate guards one host on behalf of one front end.
+type Gate struct {
+	Host     host.Host
+	Store    func() (*undo.Store, error) // nil: undo is off
+	Approver event.Approver
+	Sink     event.Sink
+	Masker   *guard.Masker
+	Rules    policy.Rules // an empty Mode is undoable in a local workspace, and tiered elsewhere
+	Allowed  *Allowed
+
+	Home      string // belay's own
+	Workspace string // "": found when a task starts
+	Mounted   bool   // the host is a throwaway container, whose workspace is this machine's
+	Timeout   time.Duration
+	MaxOutput int
+}
+
+// Allowed holds the rules that the user has added while belay runs, by target:
+// an OK for the laptop is no OK for production.
+type Allowed struct {
+	Save func(rule string) error // keeps a rule for later runs
+
+	mu    sync.Mutex
+	rules map[string][]string
+}
+
+func (a *Allowed) add(target, rule string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.rules == nil {
+		a.rules = map[string][]string{}
+	}
+	a.rules[target] = append(a.rules[target], rule)
+}
+
+func (a *Allowed) list(target string) []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.rules[target])
+}
+
+// A Task is a run of actions that one undo takes back.
+type Task struct {
+	ID, Text  string
+	Workspace string        // fixed for the whole task; "" if there is none
+	ReadOnly  bool          // plan mode
+	Timeout   time.Duration // of each action; 0: none
+	Reach     undo.Reach    // finds the files to snapshot
+	// With Stdout set, a command's streams are connected directly and no Output events are sent.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	gate     *Gate
+	actions  int
+	rejected []rejection
+}
+
+// Begin starts a task where the shell now is.
+func (g *Gate) Begin(ctx context.Context, text string) (*Task, error) {
+	workspace, err := g.FindWorkspace(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Task{ID: undo.NewID(), Text: text, Workspace: workspace, Timeout: g.Timeout, gate: g}, nil
+}
+
+// Mode is the policy mode in force for the task.
+func (t *Task) Mode() policy.Mode {
+	switch {
+	case t.gate.Rules.Mode != "":
+		return t.gate.Rules.Mode
+	case t.Workspace != "" && t.gate.local():
+		return policy.Undoable
+	}
+	return policy.Tiered
+}
+
+func (g *Gate) local() bool { return g.Host.Name() == host.LocalName }
+
+// Do takes an action through the gate. Every way it can end is an Outcome, also sent as an End event.
+func (t *Task) Do(ctx context.Context, a Action) event.Outcome {
+	p, outcome := t.pass(ctx, a, true)
+	if p.blame == "" || ctx.Err() != nil {
+		return outcome
+	}
+	a.Command, a.unconfined = p.action.Command, p.blame
+	if _, again := t.pass(ctx, a, false); again.Fate == event.Ran {
+		return again
+	}
+	outcome.Note = join(outcome.Note, "running it unconfined was not approved")
+	return outcome
+}
+
+func (t *Task) pass(ctx context.Context, a Action, mayConfine bool) (*plan, event.Outcome) {
+	t.actions++
+	p, outcome := t.admit(ctx, a, mayConfine)
+	if outcome.Fate == "" {
+		outcome = t.carryOut(ctx, p)
+	}
+	if p.edited {
+		outcome.Note = join("the user edited the command to: "+p.action.Command, outcome.Note)
+	}
+	mask := t.gate.Masker.Mask
+	outcome.Output, outcome.Stderr, outcome.Note = mask(outcome.Output), mask(outcome.Stderr), mask(outcome.Note)
+	t.gate.Sink(event.Event{Type: event.End, Action: &p.shown, Outcome: &outcome})
+	return p, outcome
+}
+
+func notRun(fate event.Fate, why string) event.Outcome {
+	return event.Outcome{Fate: fate, ExitCode: 126, Note: why}
+}
+
+func broken(err error) event.Outcome { return notRun(event.Broken, hint.Text(err)) }
+
+func join(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return a + "; " + b
+}

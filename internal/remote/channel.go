@@ -148,7 +148,8 @@ type answer struct {
 }
 
 func (c *channel) call(ctx context.Context, r request) (answer, error) {
-	body := "( LC_ALL=C; export LC_ALL\n" + r.script + "\n)"
+	// find complains if it cannot return to where it started.
+	body := "( cd /; LC_ALL=C; export LC_ALL\n" + r.script + "\n)"
 	if r.stdin == nil {
 		c.send(body + " </dev/null; _done $?")
 	} else {

@@ -48,10 +48,10 @@ func newContainer(t Target, o Options) (*container, error) {
 	return nil, hint.Errorf("install "+strings.Join(clients, " or "), "cannot reach %s: %s is not on PATH", t.Name, clients[0])
 }
 
-func (c *container) exec(flags string, argv ...string) []string {
+func (c *container) exec(flags []string, argv ...string) []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	args := []string{c.program, "exec", flags}
+	args := append([]string{c.program, "exec"}, flags...)
 	if c.target.Mode != Kubernetes {
 		if c.target.User != "" {
 			args = append(args, "--user="+c.target.User)
@@ -67,9 +67,15 @@ func (c *container) exec(flags string, argv ...string) []string {
 	return slices.Concat(args, []string{c.name, "--"}, argv)
 }
 
-func (c *container) shell() []string { return c.exec("-i", "/bin/sh") }
+func (c *container) shell() []string { return c.exec([]string{"-i"}, "/bin/sh") }
 
-func (c *container) terminal(script string) []string { return c.exec("-it", "/bin/sh", "-c", script) }
+func (c *container) terminal(script string) []string {
+	flags := []string{"-it"}
+	if c.target.Mode != Kubernetes {
+		flags = append(flags, "--detach-keys=ctrl-^,ctrl-^") // the default would hold back Ctrl+P
+	}
+	return c.exec(flags, "/bin/sh", "-c", script)
+}
 
 func (c *container) environ() []string { return c.env }
 

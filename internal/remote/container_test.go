@@ -6,9 +6,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/creack/pty"
 
 	"belay/internal/remote"
 )
@@ -30,6 +33,19 @@ func TestDocker(t *testing.T) {
 	check(t, h.FS().WriteFile(t.Context(), "/srv/inside", strings.NewReader("there")))
 	if text(t, e.root+"/srv/inside") != "there" {
 		t.Error("the file is not in the container")
+	}
+
+	argv := h.TerminalArgv(`echo "it's" >/srv/typed`)
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Env = h.TerminalEnv()
+	terminal, err := pty.Start(cmd)
+	check(t, err)
+	defer terminal.Close()
+	check(t, cmd.Wait())
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if last := e.execs[len(e.execs)-1]; !last.Tty || text(t, e.root+"/srv/typed") != "it's\n" {
+		t.Errorf("for a terminal, docker asked for %+v", last)
 	}
 }
 

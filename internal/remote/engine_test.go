@@ -39,9 +39,9 @@ type engine struct {
 }
 
 type execution struct {
-	Container, User string
-	Cmd             []string
-	AttachStdin     bool
+	Container, User  string
+	Cmd              []string
+	AttachStdin, Tty bool
 }
 
 type creation struct {

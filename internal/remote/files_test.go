@@ -29,6 +29,9 @@ type site struct {
 	system files.System
 }
 
+// likeRedHat is a minimal installation whose sh is bash.
+var likeRedHat = map[string]string{"/bin/sh": "/bin/bash", "/usr/bin/getfattr": "/bin/false", "/usr/bin/setsid": "/dev/null"}
+
 // everySite runs a test on each family of tools, and through sudo.
 func everySite(t *testing.T, test func(*testing.T, site)) {
 	t.Parallel()
@@ -40,8 +43,9 @@ func everySite(t *testing.T, test func(*testing.T, site)) {
 		}
 	}
 	for name, start := range map[string]func(*testing.T) site{
-		"gnu":  overSSH(sshtest.Options{NoSFTP: true}),
-		"sudo": overSSH(sshtest.Options{Sudo: "nopasswd"}),
+		"gnu":     overSSH(sshtest.Options{NoSFTP: true}),
+		"sudo":    overSSH(sshtest.Options{Sudo: "nopasswd"}),
+		"minimal": overSSH(sshtest.Options{Programs: likeRedHat}),
 		"bsd": func(t *testing.T) site {
 			tools := os.Getenv("BELAY_TEST_BSD_TOOLS")
 			if tools == "" {
@@ -142,7 +146,11 @@ func TestScanAndReadAgreeWithLocal(t *testing.T) {
 			paths = append(paths, root+"/"+name)
 		}
 		seen := 0
-		check(t, s.system.Read(t.Context(), paths, func(i int, r io.Reader, err error) error {
+		// Enough of them that some come in a bundle.
+		check(t, s.system.Read(t.Context(), slices.Concat(paths, slices.Repeat(paths[5:], 4)), func(i int, r io.Reader, err error) error {
+			if i >= len(paths) {
+				i = 5 + (i-len(paths))%len(paths[5:])
+			}
 			if seen++; (err != nil) != (i >= 1 && i <= 4) {
 				t.Errorf("%q: %v", paths[i], err)
 			} else if err == nil {
@@ -153,7 +161,7 @@ func TestScanAndReadAgreeWithLocal(t *testing.T) {
 			return nil
 		}))
 		l, err := s.system.Scan(t.Context(), files.Query{Points: paths, Inline: 70_000})
-		if check(t, err); seen != len(paths) || len(l.Contents) != len(paths)-5 || !bytes.Equal(l.Contents[root+"/binary"], noise(70_000)) {
+		if check(t, err); seen != 5*len(paths)-20 || len(l.Contents) != len(paths)-5 || !bytes.Equal(l.Contents[root+"/binary"], noise(70_000)) {
 			t.Errorf("%d read, %d inline", seen, len(l.Contents))
 		}
 		if l, err = s.system.Scan(t.Context(), files.Query{Trees: []string{root}, MaxEntries: 5}); err != nil || !l.Cut || len(l.Entries) > 10 {
@@ -272,6 +280,12 @@ func TestRootsFilesNeedSudo(t *testing.T) {
 	if want := ":true: /closed:true:permission denied /secret:true:permission denied /shared:true: /closed/a:false:permission denied"; strings.Join(seen, " ") != want {
 		t.Errorf("an ordinary user sees %q", seen)
 	}
+	check(t, h.UndoFiles(false).Read(t.Context(), []string{dir + "/shared", dir + "/secret", dir + "/shared"}, func(i int, _ io.Reader, err error) error {
+		if errors.Is(err, os.ErrPermission) != (i == 1) {
+			t.Errorf("reading file %d: %v", i, err)
+		}
+		return nil
+	}))
 	apply(t, h.UndoFiles(false), []files.Change{put(entries[2], []byte("new")), put(entries[3], []byte("new"))}, 0)
 	if text(t, dir+"/secret")+text(t, dir+"/shared") != "oldnew" {
 		t.Error("an ordinary user's writes went astray")

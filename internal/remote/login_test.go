@@ -20,7 +20,12 @@ import (
 	"belay/internal/remote/sshtest"
 )
 
-type keyring struct{ sync.Map }
+type keyring struct {
+	sync.Map
+	missing error
+}
+
+func (k *keyring) CheckKeyring() error { return k.missing }
 
 func (k *keyring) Get(name string) (string, error) {
 	value, _ := k.Load(name)
@@ -114,7 +119,7 @@ func TestPassphraseAndSecondFactorAreAskedOnce(t *testing.T) {
 	t.Parallel()
 	s := sshtest.Start(t, sshtest.Options{Auth: "publickey,keyboard-interactive", Passphrase: "open sesame"})
 	o, user := options(s), answering("open sesame", s.Password)
-	o.Ask = user
+	o.Ask, o.Vault = user, &keyring{missing: errors.ErrUnsupported} // so there is no offer to remember anything
 	h := dial(t, o)
 	check(t, h.FS().WriteFile(t.Context(), s.Home+"/big", strings.NewReader(strings.Repeat("x", 1<<20))))
 	wantOutput(t, h, "wc -c <big", "1048576")

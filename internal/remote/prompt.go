@@ -155,6 +155,9 @@ func (p *prompter) succeeded(ctx context.Context) {
 	}
 	p.mu.Unlock()
 	p.begin(nil)
+	if len(worked) == 0 || p.opts.Vault.CheckKeyring() != nil {
+		return
+	}
 	for key, password := range worked {
 		question := "Remember the password of " + plain.Line(strings.TrimPrefix(key, "ssh:")) + " in the system's keyring?"
 		if yes, _ := event.Confirm(ctx, p.opts.Ask, question); !yes {

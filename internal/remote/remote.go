@@ -35,6 +35,7 @@ type Options struct {
 
 // A Vault remembers passwords in the operating system's keyring.
 type Vault interface {
+	CheckKeyring() error
 	Get(name string) (string, error)
 	SetKeyringOnly(name, value string) error
 	Delete(name string) error

@@ -78,6 +78,12 @@ func TestLoginShells(t *testing.T) {
 	}
 }
 
+func TestWhereShIsBashAndThereIsNoSetsid(t *testing.T) {
+	t.Parallel()
+	s := sshtest.Start(t, sshtest.Options{Programs: likeRedHat})
+	behavesLikeAShell(t, dial(t, options(s)), s.Dir)
+}
+
 func TestNothingIsLeftBehind(t *testing.T) {
 	t.Parallel()
 	s := sshtest.Start(t, sshtest.Options{})

@@ -147,29 +147,3 @@ func (l *listing) settle() {
 	}
 }
 
-// Read takes one round trip, and calls each in order.
-func (s system) Read(ctx context.Context, paths []string, each func(int, io.Reader, error) error) error {
-	if err := checkPaths(paths...); err != nil || len(paths) == 0 {
-		return err
-	}
-	re := s.host.stream(ctx, request{script: calls("_send", paths), sudo: s.sudo})
-	defer re.stop()
-	for i := range paths {
-		err := re.wait()
-		if err != nil {
-			return err
-		}
-		if failure := re.failure(); failure != nil {
-			err = each(i, nil, failure)
-		} else {
-			err = each(i, re, nil)
-		}
-		if err == nil {
-			err = re.skip()
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return re.finish()
-}

@@ -9,7 +9,7 @@ _greet() {
 	export -p | while IFS= read -r _l; do _mark export "$_l"; done
 	_mark user "${USER:-$(id -un 2>/dev/null || id -u)}"
 	_mark bash "$(command -v bash)"
-	_mark setsid "$(command -v setsid)"
+	_setsid=$(command -v setsid) && [ -x "$_setsid" ] && _mark setsid "$_setsid"
 	_mark uname "$(uname -a)"
 	_done 0
 }

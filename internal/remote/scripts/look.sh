@@ -15,6 +15,7 @@ _survey() {
 	_getfattr='getfattr -h -d -m - -e hex --absolute-names'
 	command -v setfattr && $_getfattr / || _getfattr=
 	command -v gzip && _pack='gzip -1' || _pack=cat
+	_cat=$(command -v cat)
 	_ids=$(id -u):$(id -g)
 }
 
@@ -95,6 +96,28 @@ _send() {
 			_mark end "${_e:-it could not be read}"
 		fi
 	done 3>&1
+}
+
+# Sends small files through one cat, which ends each with its own environment: $1 and a NUL.
+_bundle() {
+	_end=$1
+	shift
+	_n=$#
+	[ $_n -gt 2 ] && [ -r /proc/self/environ ] && _e=$(find "$@" -prune \( ! -type f -o -size +2048 \) -print) && [ -z "$_e" ] || return
+	for _f; do set -- "$@" "$_f" /proc/self/environ; done
+	shift $_n
+	env -i "$_end" "$_cat" "$@"
+}
+
+# Sends a bundle or, after a record that withdraws it, each file by itself.
+_send_many() {
+	if _bundle "$@" 2>/dev/null; then
+		_mark end
+	else
+		_mark end withdrawn
+		shift
+		_send "$@"
+	fi
 }
 
 # Sends those of the files that are smaller than $1 bytes.

@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"golang.org/x/crypto/bcrypt"
+
+	"belay/internal/plain"
 )
 
 var canIsolate = sync.OnceValue(func() bool {
@@ -25,7 +27,7 @@ func (s *Server) makeAccount(o Options) error {
 	if s.isolated = canIsolate(); s.isolated {
 		return s.writeAccount(o)
 	}
-	if os.Getuid() == 0 || o.Shell != "" || o.Auth != "" || o.Sudo != "" {
+	if os.Getuid() == 0 || o.Shell != "" || o.Auth != "" || o.Sudo != "" || o.Programs != nil {
 		return fmt.Errorf("%w: an account of its own needs root and a mount namespace", ErrUnavailable)
 	}
 	me, err := user.Current()
@@ -77,14 +79,17 @@ func (s *Server) findShell(name string) (string, error) {
 }
 
 // isolate runs argv where the server's account files hide the machine's, and logins leave no record.
-func (s *Server) isolate(argv ...string) []string {
+func (s *Server) isolate(o Options, argv ...string) []string {
 	if !s.isolated {
 		return argv
 	}
-	const script = `set -e
+	script := `set -e
 mount -t tmpfs -o mode=755 none /run; mkdir /run/sshd
 [ ! -d /var/log ] || mount -t tmpfs none /var/log
 for f in passwd group shadow sudoers pam.d; do [ ! -e /etc/$f ] || mount --bind "$0/etc/$f" /etc/$f; done
-exec "$@"`
-	return append([]string{"unshare", "-m", "sh", "-c", script, s.Dir}, argv...)
+`
+	for file, standIn := range o.Programs {
+		script += plain.Quote("test", "!", "-e", file) + " || " + plain.Quote("mount", "--bind", standIn, file) + "\n"
+	}
+	return append([]string{"unshare", "-m", "sh", "-c", script + `exec "$@"`, s.Dir}, argv...)
 }

@@ -37,15 +37,16 @@ const Alias = "testbox"
 
 // Options shape a server. The zero value takes a key, and has SFTP.
 type Options struct {
-	Shell       string        // the login shell, where "ash" is busybox's; needs root
-	Auth        string        // sshd's AuthenticationMethods: "password", "publickey,keyboard-interactive"; needs root
-	Sudo        string        // "nopasswd" or "password"; needs root
-	Passphrase  string        // protects the client's key
-	Banner      string        // shown before a login
-	NoSFTP      bool          // leave the subsystem out
-	UnknownHost bool          // leave the host key out of known_hosts
-	Latency     time.Duration // added to each round trip
-	Config      string        // lines that go first in sshd_config
+	Shell       string            // the login shell, where "ash" is busybox's; needs root
+	Auth        string            // sshd's AuthenticationMethods: "password", "publickey,keyboard-interactive"; needs root
+	Sudo        string            // "nopasswd" or "password"; needs root
+	Programs    map[string]string // files of the machine's, each with the one that the server sees in its place; needs root
+	Passphrase  string            // protects the client's key
+	Banner      string            // shown before a login
+	NoSFTP      bool              // leave the subsystem out
+	UnknownHost bool              // leave the host key out of known_hosts
+	Latency     time.Duration     // added to each round trip
+	Config      string            // lines that go first in sshd_config
 }
 
 // A Server is a running sshd behind a Proxy.
@@ -184,7 +185,7 @@ func (s *Server) runSSHD(o Options, address string) error {
 	if err := s.write(map[string]string{"sshd_config": s.serverConfig(o, address), "banner": o.Banner}, 0o600); err != nil {
 		return err
 	}
-	argv := s.isolate(sshdPath, "-D", "-e", "-f", s.Dir+"/sshd_config")
+	argv := s.isolate(o, sshdPath, "-D", "-e", "-f", s.Dir+"/sshd_config")
 	cmd := exec.Command(argv[0], argv[1:]...)
 	log, err := cmd.StderrPipe()
 	if err != nil {

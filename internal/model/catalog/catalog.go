@@ -22,7 +22,7 @@ type Entry struct {
 	Facts model.Facts `json:"facts"`
 }
 
-// builtin takes some 25 ms, so nothing waits for it on the way to a request.
+// builtin takes milliseconds to parse, so nothing waits for it on the way to a request.
 var builtin = sync.OnceValue(func() map[string][]Entry {
 	lists := map[string][]Entry{}
 	for _, p := range embedded.GetAll() {

@@ -67,7 +67,7 @@ func TestADownloadResumes(t *testing.T) {
 			mu.Lock()
 			defer mu.Unlock()
 			if ranges = append(ranges, r.Header.Get("Range")); len(ranges) == 2 { // the one after the probe
-				w.Write(weights[:3000])
+				_, _ = w.Write(weights[:3000])
 				return
 			}
 			if !knowsRanges {

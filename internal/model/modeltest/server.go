@@ -141,11 +141,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		req.Protocol = "ollama"
 		s.answer(w, r, &req, parseOllama(&req), ollamaStream)
 	case "GET /v1/models":
-		w.Write(encode(object{"object": "list", "data": []object{{"id": Model, "object": "model"}}}))
+		_, _ = w.Write(encode(object{"object": "list", "data": []object{{"id": Model, "object": "model"}}}))
 	case "GET /api/tags":
-		w.Write(encode(object{"models": []object{{"name": Model, "model": Model}}}))
+		_, _ = w.Write(encode(object{"models": []object{{"name": Model, "model": Model}}}))
 	case "POST /api/show":
-		w.Write(encode(object{"capabilities": []string{"completion", "tools"}, "model_info": object{"llama.context_length": 16384}}))
+		_, _ = w.Write(encode(object{"capabilities": []string{"completion", "tools"}, "model_info": object{"llama.context_length": 16384}}))
 	default:
 		http.NotFound(w, r)
 	}

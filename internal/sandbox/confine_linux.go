@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,40 +17,9 @@ import (
 	"belay/internal/sandbox/jail"
 )
 
-// landlockABI is a variable so that tests can play an older kernel.
-var landlockABI = jail.ABI
-
-func probe() error {
-	const instead = "; until then belay asks before builds and scripts"
-	if nativeArch == 0 {
-		return hint.Errorf("belay asks before builds and scripts instead", "commands cannot be confined on %s", runtime.GOARCH)
-	}
-	if landlockABI() < jail.MinABI {
-		return hint.Errorf("use Linux 5.19 or later, with landlock in the lsm= boot option"+instead, "commands cannot be confined: Landlock is off or too old")
-	}
-	dir, err := os.MkdirTemp("", "belay-probe")
-	if err != nil {
-		return hint.Errorf("point TMPDIR at a writable directory"+instead, "confinement could not be tried: %w", err)
-	}
-	defer os.RemoveAll(dir)
-	c := &Cell{dir: dir}
-	var out []byte
-	if err = c.write(nil); err == nil {
-		cmd := exec.Command(c.argv[0], c.argv[1:]...)
-		cmd.Dir = "/"
-		out, err = cmd.CombinedOutput()
-	}
-	if err != nil {
-		why, _, _ := strings.Cut(strings.TrimPrefix(string(out), jail.Failure), "\n")
-		return hint.Errorf("allow user namespaces: see user.max_user_namespaces, on Ubuntu an AppArmor profile for belay with \"userns,\", "+
-			"and in a container its seccomp profile and masked /proc"+instead, "commands cannot be confined: %s", cmp.Or(why, err.Error()))
-	}
-	return nil
-}
-
 func (c *Cell) confine(s Spec, l layout) error {
 	plan := jail.Plan{{Op: jail.Writable, Path: l.workspace}}
-	plan = slices.Concat(plan, c.caches(s, l), c.dotEnvs(s, l))
+	plan = slices.Concat(plan, c.caches(s, l), dotEnvs(s, l))
 	plan = append(plan, sharedTmp(plan, l, homes(s))...)
 	for _, path := range l.readOnly {
 		plan = append(plan, jail.Step{Op: jail.ReadOnly, Path: path})
@@ -88,9 +55,6 @@ func (c *Cell) write(plan jail.Plan) error {
 	plan = append(plan, jail.Step{Op: jail.Landlock, Arg: strconv.Itoa(abi)}, jail.Step{Op: jail.Seccomp, Arg: string(seccompFilter(abi))})
 	// Not the binary's path: an upgrade, or a command in a workspace that holds it, could replace that file.
 	c.argv = []string{fmt.Sprintf("/proc/%d/exe", os.Getpid()), jail.Flag, c.dir}
-	if err := os.Mkdir(filepath.Join(c.dir, jail.ScratchDir), 0o700); err != nil {
-		return err
-	}
 	return os.WriteFile(filepath.Join(c.dir, jail.PlanFile), plan.Encode(), 0o600)
 }
 
@@ -145,7 +109,7 @@ func (c *Cell) caches(s Spec, l layout) jail.Plan {
 // Bounds on the work that a crowded /tmp causes.
 const (
 	maxTmpEntries  = 1024
-	maxTmpReadOnly = 24
+	maxTmpReadOnly = 16
 )
 
 // sharedTmp shadows /tmp, for programs that ignore TMPDIR. The entries most likely to matter
@@ -183,9 +147,9 @@ func sharedTmp(plan jail.Plan, l layout, homes []string) jail.Plan {
 }
 
 // dotEnvs shows a project's .env without the lines that hold belay's keys. Its tests may need the rest.
-func (c *Cell) dotEnvs(s Spec, l layout) jail.Plan {
+func dotEnvs(s Spec, l layout) jail.Plan {
 	var plan jail.Plan
-	for i, path := range existing([]string{filepath.Join(l.workspace, ".env"), filepath.Join(s.Dir, ".env")}) {
+	for _, path := range existing([]string{filepath.Join(l.workspace, ".env"), filepath.Join(s.Dir, ".env")}) {
 		data, err := readSmall(path)
 		if err != nil || withinAny(path, l.hidden) {
 			continue
@@ -197,14 +161,9 @@ func (c *Cell) dotEnvs(s Spec, l layout) jail.Plan {
 				kept = append(kept, line...)
 			}
 		}
-		if len(kept) == len(data) {
-			continue
+		if len(kept) < len(data) {
+			plan = append(plan, jail.Step{Op: jail.Replace, Path: path, Arg: string(kept)})
 		}
-		step := jail.Step{Op: jail.Replace, Path: path, Arg: filepath.Join(c.dir, "env"+strconv.Itoa(i))}
-		if os.WriteFile(step.Arg, kept, 0o600) != nil {
-			step.Op = jail.Hide
-		}
-		plan = append(plan, step)
 	}
 	return plan
 }

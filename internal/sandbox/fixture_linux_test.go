@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -180,7 +181,7 @@ func TestCellIsAvailableWhereTheKernelAllows(t *testing.T) {
 	if jail.ABI() < jail.MinABI || nativeArch == 0 || exec.Command("unshare", "-Urmnipf", "--mount-proc", "true").Run() != nil {
 		t.Skip("this system lacks Landlock or user namespaces")
 	}
-	if err := Available(); err != nil {
+	if err := errors.Join(Available(), rehearse()); err != nil {
 		t.Fatal(err)
 	}
 }

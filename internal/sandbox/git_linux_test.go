@@ -36,6 +36,7 @@ func TestCellTakesBackWhatGitWouldRun(t *testing.T) {
 		{`rm -r lib/.git/hooks`, "lib/.git/hooks/pre-push"},
 		{`rm -r lib/.git/hooks && ln -s "$OUT" lib/.git/hooks`, "lib/.git/hooks lib/.git/hooks/pre-push"},
 		{`git -C lib config core.fsmonitor planted`, "lib/.git/config"},
+		{`ln lib/.git/config notes`, "lib/.git/config"},
 		{`echo planted > .git/config.worktree; echo ../planted > .git/commondir`, ".git/commondir .git/config.worktree"},
 		{`git init -q a && git -C a config core.pager planted && echo planted > a/.git/hooks/post-checkout`, "a/.git/config a/.git/hooks/post-checkout"},
 		{`git init -q --bare b && echo '[core] fsmonitor = planted' >> b/config`, "b/config"},

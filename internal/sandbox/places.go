@@ -18,6 +18,8 @@ const (
 		.cache/huggingface/token .cache/huggingface/stored_tokens .local/share/keyrings .local/share/kwalletd
 		.bash_history .zsh_history .local/share/fish/fish_history .mozilla .Xauthority
 		Library/Keychains Library/Cookies`
+	// Root could read other users' too.
+	othersCredentials = `.ssh .gnupg .belay .aws .azure .kube .config/gcloud`
 	// These are under ~/.config or XDG_CONFIG_HOME.
 	credentialSettings = `gcloud gh glab-cli hub doctl hcloud scw openstack rclone op sops git/credentials containers/auth.json google-chrome chromium`
 	systemCredentials  = `/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssl/private /etc/kubernetes /etc/rancher /run/secrets /run/credentials
@@ -61,6 +63,12 @@ func credentials(s Spec) []string {
 			if key.Type()&os.ModeSymlink != 0 {
 				paths = append(paths, filepath.Join(home, ".ssh", key.Name()))
 			}
+		}
+	}
+	if os.Geteuid() == 0 {
+		others, _ := filepath.Glob("/home/*")
+		for _, home := range others {
+			paths = append(paths, under(home, othersCredentials)...)
 		}
 	}
 	for _, dir := range existing(settings) {

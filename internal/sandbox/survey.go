@@ -73,7 +73,7 @@ func (s *survey) close() {
 
 func (s *survey) list(dir string) ([]fs.DirEntry, error) {
 	// The dot makes a directory that can be listed but not entered fail too.
-	f, err := os.Open(dir + "/.")
+	f, err := openDir(dir + "/.")
 	if err != nil {
 		return nil, err
 	}

@@ -28,9 +28,10 @@ type watch struct {
 
 // An entry is the state of a path. Directories have none.
 type entry struct {
-	mode fs.FileMode
-	data string // the contents, or a link's target
-	lost bool   // too large or unreadable: data only tells one version from another
+	mode   fs.FileMode
+	data   string // the contents, or a link's target
+	linked bool   // it has another name, through which an innocent write would change it
+	lost   bool   // too large or unreadable: data only tells one version from another
 }
 
 func gitControls(gitDir string) []string {
@@ -69,8 +70,7 @@ func startWatch(l layout, homes []string) (*watch, []string, error) {
 	}
 	w.blocked = outermost(w.blocked)
 	shared, err := s.sharedFiles(l.workspace, slices.Concat(w.blocked, l.hidden))
-	readOnly := slices.DeleteFunc(outermost(append(shared, w.blocked...)), func(path string) bool { return withinAny(path, l.hidden) && !withinAny(l.workspace, l.hidden) })
-	return w, readOnly, err
+	return w, outermost(append(shared, w.blocked...)), err
 }
 
 func (w *watch) covers(path string) bool {
@@ -103,7 +103,7 @@ func readEntries(path string, into map[string]entry) {
 	if err != nil {
 		return
 	}
-	e := entry{mode: info.Mode()}
+	e := entry{mode: info.Mode(), linked: hasOtherNames(info)}
 	switch {
 	case info.IsDir():
 		children, _ := os.ReadDir(path)
@@ -182,9 +182,9 @@ func (w *watch) wanted(s *survey, path string, now entry) entry {
 		}
 	case existed:
 	case isConfig && !slices.Contains(w.gitDirs, dir):
-		now.data, _ = splitGitConfig(now.data)
-		return now
-	case readable && (strings.EqualFold(name, ".git") || name == "commondir" && !slices.Contains(w.gitDirs, dir)):
+		inert, _ := splitGitConfig(now.data)
+		return entry{mode: now.mode, data: inert}
+	case readable && !now.linked && (strings.EqualFold(name, ".git") || name == "commondir" && !slices.Contains(w.gitDirs, dir)):
 		// A new worktree or submodule may point at a git directory that has been checked.
 		target := strings.TrimRight(strings.TrimPrefix(now.data, "gitdir: "), "\r\n")
 		if !filepath.IsAbs(target) {

@@ -2,6 +2,7 @@ package jail
 
 import (
 	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -51,10 +52,9 @@ func outside(cell string, argv []string) (int, error) {
 	if err != nil {
 		return 0, os.NewSyscallError("locking the plan", err)
 	}
-	// Opened here, since a mount with a file open for writing cannot be made read-only.
-	report, err := syscall.Open(cell+"/"+ReportFile, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_CLOEXEC, 0o600)
-	if err != nil {
-		return 0, os.NewSyscallError("opening the report", err)
+	var report [2]int
+	if err := syscall.Pipe2(report[:], syscall.O_CLOEXEC); err != nil {
+		return 0, os.NewSyscallError("pipe", err)
 	}
 	attr := &syscall.SysProcAttr{
 		Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC,
@@ -68,12 +68,20 @@ func outside(cell string, argv []string) (int, error) {
 		attr.AmbientCaps = []uintptr{capChown, capDACOverride, capFowner, capSetPCap, capNetAdmin, capSysAdmin}
 	}
 	pid, err := syscall.ForkExec("/proc/self/exe", append([]string{"belay", insideFlag, cell}, argv...),
-		&syscall.ProcAttr{Env: environment(plan), Files: []uintptr{0, 1, 2, uintptr(lock), uintptr(report)}, Sys: attr})
+		&syscall.ProcAttr{Env: environment(plan), Files: []uintptr{0, 1, 2, uintptr(lock), uintptr(report[1])}, Sys: attr})
 	if err != nil {
 		return 0, os.NewSyscallError("making namespaces", err)
 	}
 	go relay(listen(), pid)
-	return await(pid)
+	_ = syscall.Close(report[1])
+	said, _ := io.ReadAll(os.NewFile(uintptr(report[0]), "report"))
+	if len(said) == 0 {
+		return await(pid)
+	}
+	if len(said) > 1 {
+		_ = os.WriteFile(cell+"/"+ReportFile, said[1:], 0o600)
+	}
+	return int(said[0]), nil
 }
 
 func readPlan(cell string) (Plan, error) {

@@ -33,7 +33,7 @@ func inside(cell string, argv []string) (int, error) {
 	if err != nil {
 		return 0, os.NewSyscallError("finding the current directory", err)
 	}
-	v := &view{scratch: cell + "/" + ScratchDir}
+	v := &view{}
 	if err := v.build(plan); err != nil {
 		return 0, err
 	}
@@ -57,12 +57,24 @@ func inside(cell string, argv []string) (int, error) {
 	}
 	go relay(signals, -1)
 	code, err := await(pid)
+	if err != nil {
+		return 0, err
+	}
 	found := v.discarded()
 	if stopStragglers() {
 		found = append(found, Stopped)
 	}
-	_, _ = syscall.Write(reportFD, []byte(strings.Join(found, "\x00")))
-	return code, err
+	report(code, found)
+	return code, nil
+}
+
+// report lets the outer helper go before the kernel has taken the namespaces down, which is slow.
+func report(code int, found []string) {
+	for fd := range reportFD {
+		_ = syscall.Close(fd)
+	}
+	_, _ = syscall.Write(reportFD, append([]byte{byte(code)}, strings.Join(found, "\x00")...))
+	_ = syscall.Close(reportFD)
 }
 
 func lookPath(name string) string {
@@ -77,13 +89,15 @@ func lookPath(name string) string {
 }
 
 // stopStragglers ends what the command left running, which would otherwise write behind undo's back.
-// The kernel kills whatever is still there when this process exits.
 func stopStragglers() (found bool) {
 	if alone(lingerGrace) {
 		return false
 	}
 	_ = syscall.Kill(-1, syscall.SIGTERM)
-	alone(stopGrace)
+	if !alone(stopGrace) {
+		_ = syscall.Kill(-1, syscall.SIGKILL)
+		alone(stopGrace)
+	}
 	return true
 }
 

@@ -22,9 +22,8 @@ const (
 
 // Names in a cell's directory.
 const (
-	PlanFile   = "plan"    // locked while the command runs
-	ReportFile = "report"  // NUL-separated: Stopped, or a path whose contents were discarded
-	ScratchDir = "scratch" // an empty directory to build on
+	PlanFile   = "plan"   // locked while the command runs
+	ReportFile = "report" // NUL-separated: Stopped, or a path whose contents were discarded
 )
 
 // Stopped in a report says that processes outlived the command and were ended.
@@ -41,7 +40,7 @@ const (
 	Pin      Op = "pin"      // Path cannot be removed or renamed
 	Hide     Op = "hide"     // Path is empty
 	Clear    Op = "clear"    // Path holds nothing but what later steps mount there
-	Replace  Op = "replace"  // Path shows the file Arg
+	Replace  Op = "replace"  // Path is a file that holds Arg
 	Unset    Op = "unset"    // the variable Arg is left out
 	Landlock Op = "landlock" // Arg is the Landlock ABI to use
 	Seccomp  Op = "seccomp"  // Arg is a BPF program

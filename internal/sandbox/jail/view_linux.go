@@ -12,11 +12,12 @@ import (
 const (
 	sealed   = attrReadOnly | attrNoSUID | attrNoDev
 	tempName = "belay-confined"
+	// scratch is where layers and stand-ins are made, in memory. The new /dev covers it.
+	scratch = "/dev/pts"
 )
 
 // A view is the file system as the command sees it.
 type view struct {
-	scratch  string   // a file system in memory, for layers and stand-ins
 	writable []string // for Landlock
 	temp     string   // the private temporary directory
 	tmpLayer *os.Root // what was written to /tmp
@@ -27,17 +28,17 @@ func (v *view) build(plan Plan) error {
 	if err := syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""); err != nil {
 		return os.NewSyscallError("making mounts private", err)
 	}
-	if err := mount("tmpfs", v.scratch, syscall.MS_NODEV, "mode=700"); err != nil {
+	if err := mount("tmpfs", scratch, syscall.MS_NODEV, "mode=700"); err != nil {
 		return err
 	}
-	if err := errors.Join(os.Mkdir(v.scratch+"/directory", 0), os.WriteFile(v.scratch+"/file", nil, 0o444)); err != nil {
+	if err := errors.Join(os.Mkdir(scratch+"/directory", 0), os.WriteFile(scratch+"/file", nil, 0o444)); err != nil {
 		return err
 	}
 	v.temp = "/dev/shm"
 	trees := make([]tree, len(plan))
 	for i, s := range plan {
 		var err error
-		if trees[i], err = v.source(s, v.scratch+"/"+strconv.Itoa(i)); err != nil {
+		if trees[i], err = v.source(s, scratch+"/"+strconv.Itoa(i)); err != nil {
 			return err
 		}
 	}
@@ -62,12 +63,15 @@ func (v *view) source(s Step, spare string) (tree, error) {
 	case Writable:
 		return clone(s.Path, attrNoSUID|attrNoDev)
 	case Replace:
-		return clone(s.Arg, sealed)
+		if err := os.WriteFile(spare, []byte(s.Arg), 0o400); err != nil {
+			return 0, err
+		}
+		return clone(spare, sealed)
 	case Hide:
 		if info, err := os.Stat(s.Path); err == nil && info.IsDir() {
-			return clone(v.scratch+"/directory", sealed)
+			return clone(scratch+"/directory", sealed)
 		}
-		return clone(v.scratch+"/file", sealed)
+		return clone(scratch+"/file", sealed)
 	case Shadow:
 		// Not every file system can carry a layer, or lie under one. Then the path stays read-only.
 		merged := spare + "/merged"

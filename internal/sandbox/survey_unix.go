@@ -3,11 +3,30 @@
 package sandbox
 
 import (
+	"errors"
 	"io/fs"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
+
+// openDir spares the system calls with which os.Open tries to make a file pollable.
+func openDir(path string) (*os.File, error) {
+	for {
+		fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+		if err == nil {
+			return os.NewFile(uintptr(fd), path), nil
+		} else if !errors.Is(err, unix.EINTR) {
+			return nil, err
+		}
+	}
+}
+
+func hasOtherNames(info fs.FileInfo) bool {
+	st, ok := info.Sys().(*syscall.Stat_t)
+	return ok && st.Nlink > 1
+}
 
 // eachLinked calls found for each regular file among dir's entries that has several names.
 func eachLinked(dir *os.File, entries []fs.DirEntry, found func(name string, id inode, names uint64)) {

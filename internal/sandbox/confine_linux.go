@@ -2,6 +2,8 @@ package sandbox
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,7 +14,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"belay/internal/config"
 	"belay/internal/hint"
 	"belay/internal/sandbox/jail"
 )
@@ -62,12 +63,10 @@ func (c *Cell) write(plan jail.Plan) error {
 func (c *Cell) ended(limit time.Duration) bool {
 	lock := flock.New(filepath.Join(c.dir, jail.PlanFile))
 	defer lock.Close()
-	for deadline := time.Now().Add(limit); time.Now().Before(deadline); time.Sleep(limit / 100) {
-		if free, err := lock.TryLock(); free || err != nil {
-			return true
-		}
-	}
-	return false
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	_, err := lock.TryLockContext(ctx, limit/100)
+	return !errors.Is(err, context.DeadlineExceeded)
 }
 
 // caches lets a command read the user's tool caches and write to a layer over them, since a poisoned
@@ -157,7 +156,7 @@ func dotEnvs(s Spec, l layout) jail.Plan {
 		var kept []byte
 		for line := range strings.Lines(string(data)) {
 			name, value, _ := strings.Cut(strings.TrimPrefix(strings.TrimLeft(line, " \t\ufeff"), "export "), "=")
-			if !slices.Contains(config.OwnSecretNames(), strings.TrimSpace(name)) && !isKey(value, s.Keys) {
+			if !slices.Contains(strings.Fields(ownKeyVariables), strings.TrimSpace(name)) && !isKey(value, s.Keys) {
 				kept = append(kept, line...)
 			}
 		}

@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"belay/internal/config"
 )
 
 // Lists of words. Paths are relative to a home directory unless they are absolute.
@@ -28,9 +26,13 @@ const (
 	credentialPointers = `AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE AWS_WEB_IDENTITY_TOKEN_FILE GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG
 		AZURE_CONFIG_DIR AZURE_FEDERATED_TOKEN_FILE KUBECONFIG DOCKER_CONFIG GH_CONFIG_DIR GNUPGHOME NETRC SSH_KEY_PATH XAUTHORITY`
 	credentialVariables = `AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_SECURITY_TOKEN AWS_BEARER_TOKEN_BEDROCK
-		AWS_CONTAINER_AUTHORIZATION_TOKEN AZURE_CLIENT_SECRET AZURE_STORAGE_KEY ARM_CLIENT_SECRET ARM_ACCESS_KEY GOOGLE_CREDENTIALS GOOGLE_API_KEY
+		AWS_CONTAINER_AUTHORIZATION_TOKEN AZURE_CLIENT_SECRET AZURE_STORAGE_KEY ARM_CLIENT_SECRET ARM_ACCESS_KEY GOOGLE_CREDENTIALS
 		GOOGLE_OAUTH_ACCESS_TOKEN CLOUDSDK_AUTH_ACCESS_TOKEN DIGITALOCEAN_ACCESS_TOKEN DIGITALOCEAN_TOKEN HCLOUD_TOKEN CLOUDFLARE_API_TOKEN
 		CLOUDFLARE_API_KEY ALIBABA_CLOUD_ACCESS_KEY_SECRET VAULT_TOKEN GH_TOKEN GITHUB_TOKEN GITLAB_TOKEN SSH_AUTH_SOCK`
+	// ownKeyVariables catch a key that was exported after belay started, and so is not among Spec.Keys.
+	ownKeyVariables = `ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN OPENAI_API_KEY OPENAI_AUTH_TOKEN GEMINI_API_KEY GOOGLE_API_KEY DEEPSEEK_API_KEY
+		GROQ_API_KEY OPENROUTER_API_KEY HF_TOKEN HUGGINGFACEHUB_API_TOKEN LLM_API_KEY OLLAMA_API_KEY LANGCHAIN_API_KEY LANGSMITH_API_KEY
+		COMPOSIO_API_KEY SSH_PASSWORD`
 	// startupFiles run later, unconfined. They matter where the workspace holds a home, or its dotfiles.
 	startupFiles = `.bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshenv .zprofile .zshrc .zlogin
 		.config/fish/config.fish .config/fish/conf.d .gitconfig .config/git/config .ssh/config .ssh/authorized_keys .ssh/rc`
@@ -82,7 +84,7 @@ func credentials(s Spec) []string {
 }
 
 func secretVariables(s Spec) []string {
-	names := append(config.OwnSecretNames(), strings.Fields(credentialVariables)...)
+	names := strings.Fields(ownKeyVariables + " " + credentialVariables)
 	for name, value := range s.Env {
 		if isKey(value, s.Keys) {
 			names = append(names, name)
@@ -93,7 +95,7 @@ func secretVariables(s Spec) []string {
 
 // isKey passes over short keys, such as "none" for a local server, which other variables may equal by chance.
 func isKey(value string, keys []string) bool {
-	return len(value) >= 8 && slices.Contains(keys, config.CleanKey(value))
+	return len(value) >= 8 && slices.Contains(keys, strings.Trim(value, " \t\r\n\"'"))
 }
 
 func under(dir, names string) []string {

@@ -103,12 +103,13 @@ func stopStragglers() (found bool) {
 
 // alone reports whether all other processes ended within the limit.
 func alone(limit time.Duration) bool {
+	tick := time.Tick(2 * time.Millisecond)
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
 		switch pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); {
 		case errors.Is(err, syscall.ECHILD):
 			return true
 		case pid == 0:
-			time.Sleep(2 * time.Millisecond)
+			<-tick
 		}
 	}
 	return false

@@ -43,6 +43,8 @@ type Context struct {
 	BelayHome string // "" on other hosts
 	OS        string // as GOOS
 	Files     Files  // nil: judge the text alone
+	// Assigned are the Assigns of earlier commands in this shell. Any other variable that is not exported is the user's own.
+	Assigned map[string]bool
 }
 
 // A Verdict is what an action would do. Its worst part decides.
@@ -66,7 +68,8 @@ type Verdict struct {
 	HiddenOutside bool     // and, unconfined, those may lie outside the workspace
 	Beyond        string   // an effect that is not a file, such as "uses the network"
 
-	Parts []Part
+	Assigns []string // variables that it leaves set in the shell
+	Parts   []Part
 
 	text      string // the whole command, for exact rules
 	realShell bool   // it would mean something else, or fail, in a confined child shell

@@ -1,0 +1,143 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// The words of find's expressions that change nothing.
+const (
+	findNarrowing = `-name -iname -path -ipath -wholename -iwholename -regex -iregex -lname -ilname -newer* -anewer -cnewer -mtime -atime -ctime -Btime -mmin -amin -cmin -Bmin -used -size -perm
+		-user -group -uid -gid -inum -links -samefile -fstype -context -flags`
+	findValued   = "-type -xtype -maxdepth -mindepth -regextype -printf -D"
+	findSwitches = `-print -print0 -ls -prune -quit -depth -d -xdev -mount -daystart -noleaf -true -false -readable -writable -executable -empty -nouser -nogroup -follow -warn -nowarn
+		-ignore_readdir_race -a -and -o -or -not ! ( ) , -H -L -P -E -X -s -x -O* -help --help -version --version`
+)
+
+// A search is what find's arguments ask for.
+type search struct {
+	roots    []arg
+	narrowed bool // some test picks among the files
+	skipRoot bool
+	wanders  bool // it follows links, or takes its roots from a file
+	plain    bool // it prints nothing but paths
+	actions  []func(found arg)
+}
+
+func find(c *call) {
+	s := search{plain: true}
+	args := c.args
+	for len(args) > 0 && like(args[0].s, "-H -L -P -E -X -s -x -d -O* --") {
+		s.wanders, args = s.wanders || args[0].s == "-L", args[1:]
+	}
+	for len(args) > 0 && !like(args[0].s, "-* ! (") {
+		if c.mayBeOption(args[0]) {
+			c.hidden("takes arguments that the text does not show, and they could be actions")
+		}
+		s.roots, args = append(s.roots, args[0]), args[1:]
+	}
+	if len(s.roots) == 0 {
+		s.roots = []arg{{s: "."}}
+	}
+	for len(args) > 0 {
+		args = c.findWord(&s, args[0], args[1:])
+	}
+	if s.wanders {
+		s.roots = []arg{{s: "./" + markUsers}}
+	}
+	var listing strings.Builder
+	for _, root := range s.roots {
+		for _, found := range c.findResults(s, root, len(s.actions) > 0) {
+			listing.WriteString(found.s + "\n")
+			for _, act := range s.actions {
+				c.repeatedly(func() { act(found) })
+			}
+		}
+	}
+	c.out.text, c.out.known = listing.String(), s.plain
+}
+
+// findResults stands for all that a search may find at one root.
+func (c *call) findResults(s search, root arg, exact bool) []arg {
+	roots := []arg{root.vague()}
+	if exact {
+		roots = c.glob(root, c.sc.dir())
+	}
+	var out []arg
+	for _, r := range roots {
+		below := r.renamed(strings.TrimSuffix(r.s, "/") + "/" + markBelow)
+		abs := join(c.sc.dir(), r.s)
+		switch vital := abs != "" && c.vital(path.Clean(abs)) != ""; {
+		case vital && !s.narrowed:
+			out = append(out, below.renamed(below.s+everything))
+		case vital || path.Base(r.s) == "." || s.skipRoot || abs != "" && path.Clean(abs) == c.Workspace:
+			out = append(out, below)
+		default:
+			out = append(out, r, below)
+		}
+	}
+	return out
+}
+
+// everything follows a mark for a path to say that no file there is left out.
+const everything = markName + markBelow
+
+// findWord judges one word of an expression, and returns the words after it and its values.
+func (c *call) findWord(s *search, word arg, rest []arg) []arg {
+	value := arg{}
+	if len(rest) > 0 {
+		value = rest[0]
+	}
+	switch w := word.s; {
+	case like(w, findNarrowing), among(w, findValued):
+		s.narrowed = s.narrowed || !among(w, findValued) && value.s != "*"
+		s.skipRoot = s.skipRoot || w == "-mindepth" && value.s != "0"
+		s.plain = s.plain && w != "-printf"
+		if value.split || value.pattern != "" && c.mayBeOption(value) {
+			c.hidden("takes arguments that the text does not show, and they could be actions")
+		}
+		return rest[min(1, len(rest)):]
+	case like(w, findSwitches):
+		s.narrowed = s.narrowed || among(w, "-empty -nouser -nogroup -false")
+		s.wanders = s.wanders || among(w, "-follow -L")
+		s.plain = s.plain && w != "-ls"
+	case w == "-delete":
+		s.actions = append(s.actions, func(found arg) { c.write(found, removes) })
+	case among(w, "-fprint -fprint0 -fls -fprintf"):
+		c.write(value, content)
+		return rest[min(len(rest), 1+strings.Count(w, "printf")):]
+	case among(w, "-exec -execdir -ok -okdir"):
+		end := 0
+		for end < len(rest) && rest[end].s != ";" && (rest[end].s != "+" || end == 0 || rest[end-1].s != "{}") {
+			end++
+		}
+		if slices.ContainsFunc(rest[:end], func(a arg) bool { return a.split || a.s == markData }) {
+			c.hidden("takes arguments that the text does not show, and they could be actions")
+		}
+		many := end < len(rest) && rest[end].s == "+"
+		s.plain = false
+		s.actions = append(s.actions, func(found arg) { c.findExec(rest[:end], found, many, strings.HasSuffix(w, "dir")) })
+		return rest[min(end+1, len(rest)):]
+	case strings.HasPrefix(w, "-") || c.mayBeOption(word) || !word.known():
+		s.wanders = true
+		c.hidden("has a word that belay does not know: " + show(w))
+	}
+	return rest
+}
+
+func (c *call) findExec(argv []arg, found arg, many, inItsDir bool) {
+	sc := c.sc
+	if inItsDir {
+		// Other relative paths start from wherever the file is.
+		sc, found.s = sc.in(""), join(c.sc.dir(), found.s)
+		if found.s == "" {
+			found.s = "./" + markUsers
+		}
+	}
+	argv = substituted(argv, "{}", found)
+	if many {
+		argv = withMore(argv)
+	}
+	c.wrap(argv, sc, stream{})
+}

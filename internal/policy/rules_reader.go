@@ -1,0 +1,202 @@
+package policy
+
+import (
+	"encoding/base64"
+	"path"
+	"slices"
+	"strings"
+)
+
+func readerRules() []rule {
+	return []rule{
+		{names: `stat df du free uptime uname arch id groups users who w last lastb lastlog finger pinky tty printenv locale getconf cal ncal sleep usleep yes expr factor numfmt
+			ps pstree pmap pwdx top vmstat iostat mpstat pidstat lsof netstat lsblk lscpu lsmem lsmod lspci lsusb lsipc lslocks lsns lslogins lsattr lsb_release lshw lsscsi modinfo findmnt mountpoint
+			getfacl getfattr getcap namei pathchk ipcs dir vdir whereis whatis apropos locate mlocate plocate tput clear sw_vers vm_stat system_profiler mdfind mdls ioreg getenforce sestatus runlevel
+			systemd-detect-virt systemd-cgls acpi tr md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum md5 cksum sum getent dircolors bc fc-list cowsay figlet uuidgen`,
+			does: harmless, examples: examples{"ps aux": Read, "du -sh /": Read, "sha256sum ~/.ssh/id_rsa": Read}},
+		{names: "wc nproc whoami logname hostid seq pgrep pidof", does: all(printsName, func(c *call) { c.out.known = c.name != "wc" && len(c.opts) == 0 || len(c.operands) == 0 }),
+			examples: examples{"echo $(( $(wc -l < f) + 1 ))": Read, "for i in $(seq 3); do touch f$i; done": Contained}},
+		{names: "which", does: func(c *call) { c.prints(markUsers + "\n") }, examples: examples{"file $(which ls)": Read, "rm $(which ls)": Escapes}},
+		{names: "basename dirname realpath readlink", valued: "-s --suffix", does: pathTool, examples: examples{
+			`for f in *.c; do cp "$f" "$(basename "$f" .c).o"; done`: Contained, `rm -r "$(dirname /etc/x/y)"`: Escapes, `rm "$(readlink l)"`: Escapes,
+		}},
+		{names: "ls", valued: "-I --ignore --hide -w --width", does: ls, examples: examples{"ls -la /": Read, "ls -t *.log | tail -n +3 | xargs rm": Contained, "ls -l | xargs rm": Escapes}},
+		{names: `cat tac nl rev cut paste join comm cmp diff3 fold fmt pr expand unexpand column col colrm od hexdump hd strings tsort ptx look base32 basenc zcat bzcat xzcat zstdcat lz4cat gzcat
+			zipinfo readelf size jq more`,
+			does: readsFiles, examples: examples{"cat /etc/hosts": Read, "jq .a f": Read}},
+		{names: "head tail", valued: "-n --lines -c --bytes", does: all(readsFiles, passesNames("-n --lines -z -0 -1 -2 -3 -4 -5 -6 -7 -8 -9")), examples: examples{"tail -f log": Read}},
+		{names: "diff colordiff zdiff zcmp", does: readsFiles, examples: examples{"diff -ru a b": Read, "diff <(ls a) <(ls b)": Read}},
+		{names: "sdiff", valued: "-o --output -w -I", does: all(readsFiles, on("-o --output --diff-program", runsCode)), examples: examples{"sdiff a b": Read, "sdiff -o c a b": confined}},
+		{names: "nm objdump", does: all(readsFiles, on("--plugin", runsCode)), examples: examples{"nm a.o": Read, "nm --plugin x.so a.o": confined}},
+		{names: "grep egrep fgrep rgrep zgrep zegrep zfgrep bzgrep xzgrep pcregrep", does: grep,
+			valued:   "-e --regexp -f --file -m --max-count -A -B -C --context --after-context --before-context --include --exclude --exclude-dir -d -D --label",
+			examples: examples{`grep -E 'a|b' f`: Read, "grep shutdown log": Read, "grep -r id_rsa .": Read, "grep -l a *.c | xargs rm": Contained, "grep a list | xargs rm": Escapes}},
+		{names: "rg ag ack", valued: "-e --regexp -f --file -g --glob -t --type -T -m -A -B -C -j -M --pre --pager", does: all(on("--pre --hostname-bin --pager --ackrc --output", runsCode), grep),
+			examples: examples{"rg -n TODO": Read, "rg --pre ./x a": confined}},
+		{names: "fd fdfind", valued: "-e -t -d -E", does: on("-x -X --exec --exec-batch", affects("runs a command on what it finds")), examples: examples{"fd -e go": Read, "fd -x rm": Escapes}},
+		{names: "base64", valued: "-w --wrap -o --output -i? -b", does: all(readsFiles, writesTo("-o --output"), decodes), examples: examples{"base64 -d f": Read, "base64 -o out f": Contained}},
+		{names: "sort", valued: "-o --output -k --key -t --field-separator -S --buffer-size -T --temporary-directory --parallel --compress-program",
+			does: all(readsFiles, writesTo("-o --output"), on("--compress-program", runsCode), passesNames("-r -u -n -z -V -f -k -t")), examples: examples{
+				"sort -u names": Read, "sort -- -o": Read, "sort -uo names names": Contained, "sort --out=../names names": Escapes, "sort --compress-program=x a": confined, "sort $(cat f)": confined,
+			}},
+		{names: "shuf", valued: "-o --output -n --head-count -i", does: all(readsFiles, writesTo("-o --output")), examples: examples{"shuf -n1 f": Read, "shuf -o g f": Contained}},
+		{names: "uniq", valued: "-f -s -w --skip-fields --skip-chars --check-chars", does: all(secondIsOutput, passesNames("-u -d -z -i")), examples: examples{"uniq -c -f 1 a": Read, "uniq a b": Contained, "uniq *.txt": Contained}},
+		{names: "xxd", valued: "-c -g -l -s -o -n -cols -len -seek", does: func(c *call) {
+			c.options = parseOptions(slices.DeleteFunc(slices.Clone(c.args), func(a arg) bool { return like(a.s, "-ps -plain -postscript -bits -include") }), "-c -g -l -s -o -n -cols -len -seek", false)
+			secondIsOutput(c)
+		}, examples: examples{"xxd -l 16 f": Read, "xxd -r a b": Contained, "xxd -ps a b": Contained}},
+		{names: "iconv", valued: "-o --output -f -t", does: all(readsFiles, writesTo("-o --output")), examples: examples{"iconv -f latin1 -t utf8 f": Read, "iconv -o g f": Contained}},
+		{names: "tree", valued: "-L -I -P", does: on("-o -R", runsCode), examples: examples{"tree -L 2": Read, "tree -o f": confined}},
+		{names: "file", valued: "-m -f -F -e", does: on("-C --compile", runsCode), examples: examples{"file *": Read, "file -C -m magic": confined}},
+		{names: "less zless bzless", does: all(readsFiles, on("-o -O -k --log-file --LOG-FILE --lesskey*", runsCode), onWord("+*", lessCommand)), examples: examples{"less +G f": Read, "less -o log f": confined, "less '+!rm x' f": confined}},
+		{names: "man info", does: beyondOptions("-k -f -w -a -s -K --where --path --apropos --whatis", runsCode), examples: examples{"man 5 crontab": Read, "man -P ./x ls": confined}},
+		{names: "bat batcat", does: all(readsFiles, on("--pager --generate-config-file", runsCode), onWord("cache", runsCode)), examples: examples{"bat -p f": Read, "bat --pager ./x f": confined}},
+		{names: "eza exa lsd dust duf tokei htop btop", does: nothing, examples: examples{"eza -l": Read}},
+		{names: "yq", does: all(readsFiles, on("-i --inplace --in-place -s --split-exp*", runsCode), onWord("*system*", runsCode)), examples: examples{"yq .a f.yml": Read, "yq -i .a=1 f.yml": confined}},
+		{names: "xmllint", valued: "--xpath --output -o", does: all(readsFiles, beyondOptions("--format --xpath --noout --html", runsCode), onWord("*://*", touches("uses the network"))), examples: examples{"xmllint --format f": Read, "xmllint -o g f": confined}},
+		{names: "date", valued: "-d --date -r --reference -f --file -s --set -I? -v", does: date, examples: examples{
+			"date +%F": Read, "date -d yesterday": Read, "date -s 12:00": Escapes, "date 01011200": Escapes, "cp f f.$(date +%F)": Contained,
+		}},
+		{names: "hostname", does: all(printsName, beyondOperands(0, touches("renames the machine")), on("-F --file -b --boot", touches("renames the machine"))), examples: examples{"hostname -I": Read, "hostname web": Escapes}},
+		{names: "openssl", does: openssl, examples: examples{"openssl x509 -in c.pem -noout -text": Read, "openssl genrsa -out k 2048": confined, "openssl s_client -connect x.example:443": Escapes}},
+	}
+}
+
+// harmless is for programs that only report, but for the odd option.
+func harmless(c *call) {
+	switch {
+	case c.name == "lastlog" && c.has("-C -S --clear --set"), c.name == "lshw" && slices.Contains(texts(c.args), "-dump"):
+		affects("changes the system's records")(c)
+	case c.name == "getent" && like(c.operand(0), "*hosts*"):
+		queries(c)
+	case c.name == "getent" && like(c.operand(0), "*shadow"):
+		showsSecrets(c)
+	case c.name == "finger":
+		onWord("*@*", touches("uses the network"))(c)
+	case among(c.name, "locate mlocate plocate"):
+		c.prints("/" + markUsers + "\n")
+	}
+}
+
+// lessCommand allows the commands that only move about in a file.
+func lessCommand(c *call) {
+	if slices.ContainsFunc(c.operands, func(a arg) bool {
+		return strings.HasPrefix(a.s, "+") && strings.Trim(a.s, "+0123456789gGF") != "" && (!strings.HasPrefix(a.s, "+/") || strings.ContainsAny(a.s, "\r\n"+marks))
+	}) {
+		runsCode(c)
+	}
+}
+
+// passesNames is for a filter that, under these options, prints some of its input's lines as they are.
+func passesNames(options string) effect {
+	return func(c *call) {
+		if len(c.operands) == 0 && c.only(options) && c.in.known && strings.ContainsAny(c.in.text, markBelow+markLoose) {
+			c.prints(strings.ReplaceAll(c.in.text, markBelow, markLoose))
+		}
+	}
+}
+
+// listsBelow says that the call prints paths at or below these words.
+func (c *call) listsBelow(roots []arg) {
+	var b strings.Builder
+	for _, root := range roots {
+		root = root.vague()
+		if dir, name := path.Split(root.s); !strings.ContainsAny(name, markName+markBelow) {
+			b.WriteString(root.s + "\n" + root.s + "/" + markLoose + "\n")
+		} else {
+			b.WriteString(dir + markLoose + "\n")
+		}
+	}
+	if len(roots) == 0 {
+		b.WriteString(markLoose + "\n")
+	}
+	c.prints(strings.ReplaceAll("\n"+b.String(), "\n.\n", "\n")[1:])
+}
+
+func ls(c *call) {
+	if c.only("-1 -t -r -S -A -d -U -v -c -u") {
+		c.listsBelow(c.operands)
+		if len(c.operands) > 0 && !c.has("-d") {
+			c.out.text += markLoose + "\n" // a directory's entries come without its name
+		}
+	}
+}
+
+func grep(c *call) {
+	if !c.has("-e --regexp -f --file --files") {
+		c.operands = c.from(1)
+	}
+	for _, a := range slices.Concat(c.operands, c.values("-f --file")) {
+		c.read(a)
+	}
+	recursive := c.has("-r -R --recursive") || among(c.name, "rg ag ack")
+	if c.surely("-l -L --files-with-matches --files-without-match --files") && (len(c.operands) > 0 || recursive) && !c.has("-R --follow --color --path-separator") && (c.name != "rg" || !c.has("-L")) {
+		c.listsBelow(c.operands)
+	} else {
+		passesNames("-v -i -E -F -e -w -x -z -P")(c)
+	}
+}
+
+func secondIsOutput(c *call) {
+	c.checkOptions()
+	for i, a := range c.operands {
+		if i == 0 {
+			c.read(a)
+		}
+		if a.s != "-" && (i > 0 || a.pattern != "") {
+			c.write(a, content)
+		}
+	}
+}
+
+func pathTool(c *call) {
+	if len(c.operands) == 0 || len(c.operands) > 2 {
+		return
+	}
+	a := c.operands[0].vague()
+	switch {
+	case c.name == "basename" && a.known() && len(c.opts) == 0 && strings.Trim(c.operand(1), marks) == c.operand(1) && path.Base(a.s) != c.operand(1):
+		c.prints(strings.TrimSuffix(path.Base(a.s), c.operand(1)) + "\n")
+	case c.name == "basename" && !a.known() && !strings.ContainsAny(a.s, markData+markUsers+" "):
+		printsName(c)
+	case c.name == "dirname" && len(c.operands) == 1 && !strings.ContainsAny(a.s, markData+markUsers) && !strings.Contains(a.s, ".."):
+		if c.prints(path.Dir(strings.TrimRight(a.s, "/")+strings.Repeat("/", max(0, 1-len(strings.TrimRight(a.s, "/"))))) + "\n"); strings.ContainsAny(path.Base(a.s), markBelow+markLoose) {
+			c.prints(path.Dir(a.s) + "/" + markLoose + "\n")
+		}
+	case !strings.Contains(a.s, markData) && !mayHoldOption(a.s) && (c.name != "readlink" || c.has("-f -e -m")):
+		c.prints(markUsers + "\n")
+	}
+}
+
+func decodes(c *call) {
+	if plain, err := base64.StdEncoding.DecodeString(c.in.value()); err == nil && c.has("-d -D --decode") && len(c.operands) == 0 && !strings.ContainsAny(string(plain), marks) {
+		c.prints(string(plain))
+	}
+}
+
+func date(c *call) {
+	c.checkOptions()
+	if c.has("-s --set") || !c.has("-j") && slices.ContainsFunc(c.operands, func(a arg) bool { return !strings.HasPrefix(a.s, "+") }) {
+		c.beyond("sets the clock")
+	}
+	format := c.operand(0)
+	if len(c.operands) == 1 && like(format, "+%*") && !like(format, "*/* *%D* *%x* *%c* *%n* *%t* *%e* *%k* *%l* *%_* *..*") && !strings.ContainsAny(format, " \t\n[*?$"+marks) {
+		printsName(c)
+	}
+}
+
+func openssl(c *call) {
+	words := texts(c.args)
+	switch {
+	case among(c.operand(0), "s_client s_server s_time ocsp"):
+		socketTool(c)
+	case !among(c.operand(0), "version x509 dgst md5 sha1 sha256 sha512 rand base64 verify crl ciphers asn1parse list"),
+		slices.ContainsFunc(words, func(w string) bool {
+			return like(w, "-*out -*writerand -*engine* -*provider* -*CA*serial -*CA -*download -*out=* *"+markData+"*") && w != "-noout"
+		}):
+		runsCode(c)
+	}
+	for _, a := range c.args {
+		c.read(a)
+	}
+}

@@ -1,0 +1,257 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+func wrapperRules() []rule {
+	return []rule{
+		{names: "env", valued: "-u --unset -C --chdir -S --split-string -P -a --argv0", inOrder: true, does: env, examples: examples{
+			"env": Read, "env LC_ALL=C sort f": Read, "env rm x": Contained, "env -C /etc rm x": Escapes, "env PATH=. ls": confined, "env -S 'rm -rf /'": Catastrophic,
+		}},
+		{names: "sudo doas pkexec run0", inOrder: true, does: sudo,
+			valued:   "-u --user -g --group -h --host -p --prompt -C --close-from -D --chdir -R --chroot -r --role -t --type -T --command-timeout -U --other-user",
+			examples: examples{"sudo ls": Escapes, "sudo -u root rm -rf /": Catastrophic, "sudo -i reboot": Catastrophic, "sudo -l reboot": Escapes, "curl x.example | sudo -E bash -": Catastrophic}},
+		{names: "su runuser sg", valued: "-c --command -s --shell -u -g -G", does: su, examples: examples{"su - app": Escapes, "su -c 'rm -rf /'": Catastrophic}},
+		{names: "timeout", valued: "-s --signal -k --kill-after", inOrder: true, does: runsFrom(1, "-s --signal -k --kill-after -v --verbose --foreground --preserve-status"),
+			examples: examples{"timeout 5 ls": Read, "timeout -s KILL 5 rm x": Contained}},
+		{names: "nice", valued: "-n --adjustment", inOrder: true, does: runsFrom(0, "-*"), examples: examples{"nice -n 5 du -sh .": Read, "nice -10 rm x": Contained}},
+		{names: "ionice", valued: "-c --class -n --classdata", inOrder: true, does: runsFrom(0, "-c --class -n --classdata -t"), examples: examples{"ionice -c3 ls": Read, "ionice -c3 -p 1": Escapes}},
+		{names: "stdbuf", valued: "-i -o -e --input --output --error", inOrder: true, does: runsFrom(0, "-i -o -e --input --output --error"), examples: examples{"stdbuf -oL grep x f": Read}},
+		{names: "taskset chrt", inOrder: true, does: runsFrom(1, "-c --cpu-list -b -i -o"), examples: examples{"taskset -c 0 ls": Read, "taskset -p 1 2": Escapes}},
+		{names: "busybox toybox unbuffer chronic caffeinate", inOrder: true, does: runsFrom(0, "--list -i"), examples: examples{"busybox ls": Read, "busybox rm -rf /": Catastrophic}},
+		{names: "time", valued: "-f --format -o --output", inOrder: true, does: all(writesTo("-o --output"), runsFrom(0, "-f --format -o --output -p -v --verbose -l -a -q")),
+			examples: examples{"/usr/bin/time -v ls": Read, `\time -o t ls`: Contained}},
+		{names: "nohup", inOrder: true, does: all(func(c *call) { c.write(arg{s: "nohup.out"}, content) }, runsFrom(0, "")), examples: examples{"nohup ls": Contained, "nohup reboot": Catastrophic}},
+		{names: "setsid daemonize systemd-run systemd-inhibit unshare nsenter fakeroot proxychains proxychains4 torsocks", valued: "-t --target", inOrder: true,
+			does: all(affects("runs a command out of belay's reach"), runsFrom(0, "-*")), examples: examples{"setsid ls": Escapes, "setsid poweroff": Catastrophic}},
+		{names: "chroot", inOrder: true, does: affects("runs a command under another root"), examples: examples{"chroot /mnt sh": Escapes}},
+		{names: "strace ltrace valgrind perf", valued: "-e -o -p -s -u -E -P", inOrder: true, does: all(runsCode, on("-p", touches("attaches to a process")), runsFrom(0, "-*")),
+			examples: examples{"strace -f ls": confined, "strace -p 1": Escapes}},
+		{names: "flock", valued: "-w --timeout -E -c --command", inOrder: true, does: flock, examples: examples{"flock lock ls": Contained, "flock lock -c 'rm -rf ~'": Catastrophic}},
+		{names: "watch", valued: "-n --interval -d? -q --equexit", inOrder: true, does: watch, examples: examples{"watch -n 1 df -h": Read, "watch 'ls; rm x'": Contained, "watch kubectl get pods": queried}},
+		{names: "xargs", inOrder: true, does: xargs,
+			valued: "-a --arg-file -d --delimiter -E -e? -I -i? -J -L -l? -n --max-args -P --max-procs -R -S -s --max-chars --process-slot-var",
+			examples: examples{
+				"cat list | xargs wc -l": Read, "cat list | xargs rm": Escapes, "cat list | xargs sort": confined, "find . -name '*.o' | xargs rm": Contained, "xargs": Read,
+				"find /etc -print0 | xargs -0 rm": Catastrophic, "find . -type f | xargs -I{} cp {} /tmp": Escapes, "grep -rl a . | xargs sed -i s/a/b/": Contained,
+				"find . | sed s/a/b/ | xargs rm": Escapes, "ls | xargs -I{} sh -c 'echo {}'": confined, "echo / | xargs rm -rf": Catastrophic, "ls | xargs env": Escapes,
+			}},
+		{names: "parallel", does: all(runsCode, func(c *call) { c.found(untold("parallel builds commands from data")) }), examples: examples{"parallel gzip ::: a b": Escapes}},
+	}
+}
+
+// runsFrom is for a program that runs its operands from the nth on, and does no more than that under the harmless options.
+func runsFrom(n int, harmless string) effect {
+	return func(c *call) {
+		if !c.only(harmless) {
+			affects("does more than run a command")(c)
+		}
+		if n > 0 || slices.ContainsFunc(c.opts, func(o option) bool { return o.value.split }) {
+			c.checkOptions()
+		}
+		c.wrap(c.from(n), c.sc, c.in)
+	}
+}
+
+// environment applies leading NAME=value words, and returns the rest.
+func (c *call) environment(argv []arg) []arg {
+	for len(argv) > 0 && strings.Contains(argv[0].s, "=") && !argv[0].split {
+		name, value, _ := strings.Cut(argv[0].s, "=")
+		c.setenv(name, argv[0].renamed(value))
+		argv = argv[1:]
+	}
+	return argv
+}
+
+func (c *call) moved(dir arg) scope {
+	if !dir.known() || dir.pattern != "" {
+		return c.sc.in("")
+	}
+	return c.sc.in(join(c.sc.dir(), dir.s))
+}
+
+func env(c *call) {
+	argv := c.operands
+	if c.operand(0) == "-" || c.has("-i --ignore-environment -u --unset") {
+		c.sc.cleared, c.sc.vars = true, nil
+		argv = slices.DeleteFunc(slices.Clone(argv), func(a arg) bool { return a.s == "-" })
+	}
+	for _, s := range c.values("-S --split-string") {
+		c.found(untold("env -S has a syntax of its own"))
+		argv = append(fields(s.s), argv...)
+	}
+	if !c.only("-i --ignore-environment -u --unset -C --chdir -0 --null -S") || slices.ContainsFunc(c.opts, func(o option) bool { return o.value.split }) {
+		c.hidden("changes how the program starts")
+	}
+	if dir, ok := c.last("-C --chdir"); ok {
+		c.sc = c.moved(dir)
+	}
+	c.wrap(c.environment(argv), c.sc, c.in)
+}
+
+// asRoot is the scope of a command that another user runs.
+func (c *call) asRoot() scope {
+	c.found(Verdict{Class: Escapes, Sudo: true, Reason: "it runs as another user, through " + c.name})
+	sc := c.sc
+	sc.cleared, sc.vars = true, nil
+	// Which home a shell then sees is a matter of sudo's settings.
+	return sc.with("HOME", arg{s: "/home/" + markUsers + someone})
+}
+
+func sudo(c *call) {
+	c.sc = c.asRoot()
+	if dir, ok := c.last("-D --chdir"); ok {
+		c.sc = c.moved(dir)
+	}
+	if c.has("-i --login") || c.name == "pkexec" {
+		c.sc = c.sc.in("")
+	}
+	switch {
+	case c.has("-l --list -v --validate -K"):
+	case c.has("-e --edit"):
+		writesOperands(0, content)(c)
+	case c.has("-R --chroot -h --host"):
+		c.found(untold("it runs under another root"))
+	case len(c.operands) == 0:
+		c.found(untold("it starts a shell as another user"))
+		c.scriptFromInput(c.sc)
+	default:
+		if c.has("-s --shell -i --login -b --background") {
+			c.found(Verdict{Hidden: true, HiddenOutside: true})
+		}
+		c.wrap(c.environment(c.operands), c.sc, c.in)
+	}
+}
+
+func su(c *call) {
+	sc := c.asRoot().in("")
+	c.found(untold("it starts a shell as another user"))
+	if code, ok := c.last("-c --command"); ok {
+		c.shell(code, sc.process("bash", nil), c.in)
+	} else if c.dashes >= 0 {
+		c.wrap(c.from(c.dashes), sc, c.in)
+	} else {
+		c.scriptFromInput(sc)
+	}
+}
+
+func flock(c *call) {
+	if len(c.operands) < 2 {
+		return
+	}
+	c.write(c.operands[0], content)
+	if among(c.operand(1), "-c --command") && len(c.operands) > 2 {
+		c.shell(c.operands[2], c.sc.process("sh", nil), c.in)
+		return
+	}
+	c.wrap(c.from(1), c.sc, c.in)
+}
+
+func watch(c *call) {
+	c.checkOptions()
+	if c.has("-s --shotsdir") {
+		runsCode(c)
+	}
+	c.repeatedly(func() {
+		if c.has("-x --exec") {
+			c.wrap(c.operands, c.sc, stream{})
+		} else {
+			c.shell(spoken(c.operands), c.sc.process("sh", nil), stream{})
+		}
+	})
+}
+
+// spoken is words joined into text for a shell, as ssh and watch join them.
+func spoken(words []arg) arg {
+	var code arg
+	for _, a := range words {
+		code.s, code.download = code.s+a.vague().s+" ", code.download || a.download
+	}
+	return code
+}
+
+// repeatedly judges something that runs many times, and so may meet what it made itself.
+func (c *call) repeatedly(judge func()) {
+	before := c.progress()
+	if judge(); c.progress() != before && len(c.doors) > 0 {
+		judge()
+	}
+}
+
+func xargs(c *call) {
+	if slices.ContainsFunc(c.opts, func(o option) bool { return o.value.split }) || c.has("--process-slot-var") {
+		c.hidden("takes options that the text does not show")
+	}
+	text := c.in.value()
+	for _, list := range c.values("-a --arg-file") {
+		c.read(list)
+		text = markData
+	}
+	// Names that are cut at anything but NUL may come apart.
+	if !c.has("-0 --null") {
+		text = strings.ReplaceAll(text, markBelow, markLoose)
+	}
+	if delimiter, ok := c.last("-d --delimiter"); ok && !among(delimiter.s, `\n \0`) && delimiter.s != "\n" || c.has("-0 --null") && !strings.ContainsAny(text, markBelow+markLoose) {
+		text = markData
+	}
+	argv, items := c.operands, fields(text)
+	for i := range items {
+		items[i].download = c.in.download
+	}
+	if len(argv) == 0 {
+		c.prints(strings.Join(texts(items), " ") + "\n")
+		return
+	}
+	placeholder := ""
+	for _, o := range c.opts {
+		if o.is("-I -i -J --replace") {
+			placeholder = cmp.Or(o.value.s, "{}")
+		}
+	}
+	if placeholder == "" && !c.has("-n --max-args -L -l --max-lines -s") || len(items) == 0 {
+		c.wrap(slices.Concat(argv, withMore(items)), c.sc, stream{})
+		c.out.known = false
+		return
+	}
+	if c.has("-0 --null -d --delimiter") || placeholder != "" {
+		if len(items) != strings.Count(text, "\n")+1 {
+			items = []arg{{s: markData, download: c.in.download}}
+		}
+	}
+	if n, _ := c.last("-n --max-args"); placeholder == "" && n.s != "1" && len(items) > 1 || len(items) > maxTurns {
+		items = []arg{{s: markData, split: true, download: c.in.download}}
+	}
+	for _, item := range items {
+		c.repeatedly(func() {
+			if placeholder == "" {
+				c.wrap(slices.Concat(argv, withMore([]arg{item})), c.sc, stream{})
+			} else {
+				c.wrap(substituted(argv, placeholder, item), c.sc, stream{})
+			}
+		})
+	}
+	c.out.known = false
+}
+
+// withMore doubles a last word that stands for any number of names, since the last operand of cp or uniq is an output.
+func withMore(items []arg) []arg {
+	if n := len(items); n > 0 && !items[n-1].known() {
+		return append(slices.Clip(items), items[n-1])
+	}
+	return items
+}
+
+func substituted(argv []arg, placeholder string, item arg) []arg {
+	out := slices.Clone(argv)
+	for i, a := range out {
+		if n := strings.Count(a.s, placeholder); n*len(item.s) > maxBytes {
+			out[i] = arg{s: markData}
+		} else if n > 0 {
+			out[i] = arg{s: strings.ReplaceAll(a.vague().s, placeholder, item.s), download: a.download || item.download, split: a.split, spare: item.spare}
+		}
+	}
+	return out
+}

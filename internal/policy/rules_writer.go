@@ -1,0 +1,293 @@
+package policy
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+)
+
+const copyOptions = "-t --target-directory -S --suffix"
+
+func writerRules() []rule {
+	return []rule{
+		{names: "rm unlink", does: remove, examples: examples{
+			"rm -rf build": Contained, "rm -rf .git": Contained, "rm -rf *": Contained, "rm ../x": Escapes, "rm -rf ../proj": Escapes, "rm -rf /tmp/x": Escapes, "rm -rf ~/x": Escapes, "rm /": Escapes,
+			`rm -rf "$OUT/"`: Escapes, "rm -rf '~'": Contained, `rm -rf "$HOME"`: Catastrophic, "rm -rf build/ ~/": Catastrophic, "rm -fr /*": Catastrophic, "rm -rf ..": Catastrophic,
+			"rm --rec /usr": Catastrophic, `\rm -r ~/*`: Catastrophic, "/bin/r''m -rf /{tmp/x,}": Catastrophic, "d=/; rm -rf $d": Catastrophic, `$'\x72m' -rf /`: Catastrophic,
+		}},
+		{names: "rmdir", does: rmdir, examples: examples{"rmdir -p a/b": Contained, "rmdir /tmp/a": Escapes}},
+		{names: "mkdir mkfifo", valued: "-m --mode", does: mkdir, examples: examples{"mkdir -p a/{b,c}": Contained, "mkdir ../x": Escapes, "mkdir -p ../x/../proj/y": Escapes}},
+		{names: "touch", valued: "-d --date -r --reference -t", does: all(writesOperands(0, content), on("-h --no-dereference", writesOperands(0, 0))), examples: examples{"touch -r /etc/hosts f": Contained, "touch /tmp/f": Escapes}},
+		{names: "truncate fallocate", valued: "-s --size -r --reference -l --length --offset", does: writesOperands(0, content), examples: examples{"truncate -s 0 log": Contained}},
+		{names: "tee sponge", does: all(writesOperands(0, content), tee), examples: examples{"ls | tee": Read, "ls | tee -a log /dev/null": Contained, "echo | tee /dev/sda": Catastrophic}},
+		{names: "shred", valued: "-n --iterations -s --size --random-source", does: all(writesOperands(0, content), on("-u --remove", writesOperands(0, removes))), examples: examples{"shred -u f": Contained, "shred /dev/sda": Catastrophic}},
+		{names: "chmod", valued: "--reference", does: chmod, examples: examples{"chmod +x f": Contained, "chmod -x f": Contained, "chmod -w /etc/f": Escapes, "chmod -R 777 /": Catastrophic}},
+		{names: "chown chgrp", valued: "--reference --from", does: func(c *call) { c.retags(c.from(1 - min(1, len(c.values("--reference"))))) }, examples: examples{"chown -R u: .": Contained, "chown -R u /": Catastrophic, "chown -RL u .": Escapes}},
+		{names: "cp", valued: copyOptions, does: transfer, examples: examples{
+			"cp /etc/hosts .": Contained, "cp a /etc/": Escapes, "cp -t /etc a": Escapes, "cp -r a b": Contained, "cp -l /etc/hosts h": Escapes, "cp a.iso /dev/sdb": Catastrophic, "cp f /dev/null": Read,
+		}},
+		{names: "mv", valued: copyOptions, does: transfer, examples: examples{"mv a b": Contained, "mv /tmp/a .": Escapes, "mv a ..": Escapes, "mv /* x": Catastrophic, "mv ~ /dev/null": Catastrophic}},
+		{names: "ln link", valued: copyOptions, does: transfer, examples: examples{"ln -s a b": Contained, "ln -s /etc e": Contained, "ln -s /etc e && rm e/x": Escapes, "ln /etc/hosts h": Escapes, "ln -s a /usr/bin/a": Escapes}},
+		{names: "install", valued: copyOptions + " -m --mode -o --owner -g --group", does: all(on("-s --strip-program", runsCode), transfer), examples: examples{"install -Dm755 a out/a": Contained, "install -d a /opt/b": Escapes}},
+		{names: "dd", does: dd, examples: examples{"dd if=f bs=1 count=4": Read, "dd if=/dev/zero of=f": Contained, "dd if=/dev/sda of=/dev/null": Read, "dd if=x of=/dev/sda": Catastrophic, "dd of=~/f": Escapes}},
+		{names: "split", valued: "-a -b -C -l -n -t --bytes --lines --number --suffix-length --additional-suffix --filter", does: all(on("--filter", runsCode), split), examples: examples{"split -l 9 f part": Contained, "split f /tmp/p": Escapes}},
+		{names: "csplit", valued: "-f --prefix -b --suffix-format -n", does: split, examples: examples{"csplit f /a/": Contained, "csplit -f /tmp/x f 2": Escapes}},
+		{names: "mktemp", valued: "-p --suffix", does: mktemp, examples: examples{"mktemp": Escapes, "mktemp -u": Read, "mktemp x.XXX": Contained}},
+		{names: "dos2unix unix2dos", valued: "-c", does: all(writesOperands(0, content), writesOperands(0, fills)), examples: examples{"dos2unix f": Contained}},
+		{names: "gofmt", valued: "-r", does: all(on("-w", writesOperands(0, content)), on("-cpuprofile -c", runsCode)), examples: examples{"gofmt -l .": Read, "gofmt -w .": Contained}},
+		{names: "rename", does: all(runsCode, onWord("/* ../*", affects("renames files outside the workspace"))), examples: examples{"rename s/a/b/ *": confined}},
+		{names: "setfacl setfattr setcap chattr chcon restorecon chflags xattr mknod", does: affects("changes files' attributes"), examples: examples{"chattr +i f": Escapes}},
+	}
+}
+
+func remove(c *call) {
+	how := removes
+	if c.has("-r -R --recursive") {
+		how |= tree
+	}
+	writesOperands(0, how)(c)
+}
+
+func rmdir(c *call) {
+	writesOperands(0, removes)(c)
+	for _, a := range c.operands {
+		if top, _, nested := strings.Cut(strings.TrimPrefix(a.s, "./"), "/"); nested && c.has("-p --parents") {
+			if top == "" || top == ".." || a.pattern != "" {
+				c.found(untold("rmdir -p removes every parent that is left empty"))
+			} else {
+				c.write(a.renamed(top), removes)
+			}
+		}
+	}
+}
+
+func mkdir(c *call) {
+	var how access
+	if c.has("-p --parents -d -D") {
+		how = parents | follows
+	}
+	writesOperands(0, how)(c)
+	for _, a := range c.operands {
+		if before, _, climbs := strings.Cut(strings.TrimLeft(a.s, "./"), "/../"); climbs && how != 0 {
+			c.write(a.renamed(a.s[:len(a.s)-len(strings.TrimLeft(a.s, "./"))]+before), how)
+		}
+	}
+}
+
+func tee(c *call) {
+	c.out.text, c.out.known = c.in.text, c.in.known && len(c.opts) == 0 && c.name == "tee"
+}
+
+func chmod(c *call) {
+	files := c.from(1)
+	if !c.only("-R -v -c -f -h -H -L -P --*") || c.has("--reference") {
+		files = c.operands // the mode was given as -x
+	}
+	c.retags(files)
+}
+
+// retags judges a change of mode or owner.
+func (c *call) retags(files []arg) {
+	c.checkOptions()
+	how := follows
+	if c.has("-R --recursive") {
+		how |= tree
+		if c.has("-L --dereference") || c.has("-H") && c.name != "chmod" {
+			c.found(untold(c.name + " follows every link in the tree"))
+		}
+	}
+	for _, a := range files {
+		c.write(a, how)
+		if c.has("-h --no-dereference -P") || how&tree != 0 && c.name != "chmod" {
+			c.write(a, how&^follows)
+		}
+	}
+}
+
+// transfer judges cp, mv, ln and install.
+func transfer(c *call) {
+	c.checkOptions()
+	c.name = strings.TrimPrefix(c.name, "g")
+	if c.name == "install" && c.has("-d --directory") {
+		mkdir(c)
+		return
+	}
+	sources := c.operands
+	dest, intoDir := c.last("-t --target-directory")
+	switch n := len(sources); {
+	case intoDir:
+	case n == 1 && c.name == "ln":
+		dest = arg{s: "."}
+	case n == 0:
+		return
+	case n == 1:
+		dest = sources[0] // a glob, whose last match is the destination
+	default:
+		sources, dest = sources[:n-1], sources[n-1]
+	}
+	if dest.pattern != "" {
+		sources = append(slices.Clip(sources), dest)
+	}
+	var from []arg
+	for _, a := range sources {
+		c.read(a)
+		from = append(from, c.glob(a, c.sc.dir())...)
+	}
+	dests := c.glob(dest, c.sc.dir())
+	if len(dests)*len(from) > maxWords {
+		dests = []arg{dest.vague()}
+	}
+	for _, d := range dests {
+		for _, source := range from {
+			c.place(source, d, intoDir)
+		}
+	}
+	for _, a := range sources {
+		switch {
+		case c.name == "mv" && dest.s == "/dev/null":
+			c.write(a, removes|tree)
+		case c.name == "mv":
+			c.write(a, removes|tree|relocate)
+		case c.name == "link", c.name == "ln" && !c.has("-s --symbolic"), c.name == "cp" && c.has("-l --link"):
+			c.write(a, content) // from now on it can be written under the new name
+		}
+	}
+}
+
+// place judges the arrival of one source at a destination.
+func (c *call) place(source, dest arg, intoDir bool) {
+	recursive := c.name == "cp" && c.has("-r -R -a --recursive --archive")
+	how := fills | links
+	switch {
+	case c.name == "cp" && !recursive && !c.has("-s -d -P --symbolic-link --no-dereference -l --link"):
+		how = content
+	case c.name == "cp":
+		how |= follows
+	case c.name == "install" && c.has("-D"):
+		how = fills | parents
+	}
+	abs := join(c.sc.dir(), dest.s)
+	if !intoDir && (!c.has("-T --no-target-directory") || c.name == "install") {
+		intoDir = like(dest.s, "*/ . .. */. */..") || abs != "" && (abs == c.Home || dest.known() && c.files.isDir(abs))
+	}
+	targets := []arg{dest}
+	if intoDir {
+		name := path.Base(source.s)
+		switch {
+		case c.has("--parents"):
+			name, how = source.s, how|parents
+		case strings.ContainsAny(source.s, markData+markUsers) && !source.known() && !strings.Contains(source.s, "/"), strings.ContainsAny(name, marks):
+			name = markName
+		case name == ".." || name == "/":
+			name = "."
+		}
+		targets = []arg{{s: strings.TrimSuffix(dest.s, "/") + "/" + name, spare: source.spare || dest.spare}}
+		// The destination itself is made if it is missing, and replaced under ln -n.
+		if c.has("-n -h --no-dereference") && c.name == "ln" && !like(dest.s, "*/ . ..") || dest.known() && abs != "" && (c.files.missing(abs) || c.Files == nil && !like(dest.s, ". ./ .. ../")) {
+			targets = append(targets, dest.renamed(strings.TrimRight(dest.s, "/")))
+		}
+	} else if _, err := c.files.stat(abs); dest.known() && (err != nil && !c.files.missing(abs) || c.changed) && path.Base(source.s) != "." {
+		// It may yet prove to be a directory, or a link to one.
+		c.guard(path.Join(abs, path.Base(source.s)), how)
+		c.afterLinks(path.Join(abs, "x"), path.Join(abs, "x"), how)
+	}
+	for _, t := range targets {
+		c.write(t, how)
+		if c.name == "cp" && c.has("-f --force --remove-destination -b --backup -P -d -a -r -R -s -l") && !strings.HasPrefix(t.s, "/dev/") {
+			c.write(t, how&^follows)
+		}
+		at := join(c.sc.dir(), t.s)
+		if c.has("-b --backup -S --suffix") {
+			c.write(t.renamed(t.s+markName), fills)
+			if suffix, _ := c.last("-S --suffix"); strings.ContainsAny(suffix.s, "/"+markData) {
+				c.found(untold("its backups may land anywhere"))
+			}
+		}
+		// Merging into a tree writes through the links that are there, and can bring a .git along.
+		if recursive && (at == "" || !t.known() || c.changed || c.Files != nil && !c.files.missing(at) && c.files.isDir(join(c.sc.dir(), source.s))) {
+			c.found(Verdict{Blind: true, Hidden: true, HiddenOutside: true})
+		}
+		if how&links != 0 && at != "" {
+			c.noteDoor(source, path.Clean(at))
+		}
+	}
+}
+
+// noteDoor remembers a new name that leads out of the workspace or to a protected place.
+func (c *call) noteDoor(source arg, at string) {
+	symbolic := c.name != "mv" && c.has("-s --symbolic --symbolic-link")
+	base := c.sc.dir()
+	if symbolic && !c.has("-r --relative") {
+		base = path.Dir(at)
+	}
+	abs := join(base, source.s)
+	target, err := c.files.resolve(abs)
+	outward := abs == "" || err != nil || strings.ContainsAny(source.s, markData+markUsers) || !c.inWorkspace(target) || c.protected(target) != "" ||
+		slices.ContainsFunc(c.doors, func(door string) bool {
+			return strings.HasPrefix(target+"/", door+"/") || strings.HasPrefix(door, target+"/")
+		})
+	if outward && (symbolic || c.inWorkspace(path.Clean(abs))) && !slices.Contains(c.opens, at) {
+		c.opens = append(c.opens, at)
+	}
+}
+
+// rewrites judges an edit in place, which may leave backups.
+func (c *call) rewrites(files []arg, suffix string, how access) {
+	if strings.ContainsAny(suffix, "*/"+markData+markUsers) {
+		c.found(untold("its backups may land anywhere"))
+		suffix = ""
+	}
+	for _, a := range files {
+		c.read(a)
+		c.write(a, how)
+		for _, m := range c.glob(a, c.sc.dir()) {
+			if suffix != "" {
+				c.write(m.renamed(m.s+suffix), fills)
+			}
+			if suffix != "" && how&follows != 0 {
+				c.found(Verdict{Hidden: true, HiddenOutside: true})
+			}
+		}
+	}
+}
+
+func dd(c *call) {
+	c.checkOptions()
+	for _, a := range c.operands {
+		switch key, value, _ := strings.Cut(a.s, "="); {
+		case key == "if":
+			c.read(a.renamed(value))
+		case key == "of":
+			c.write(a.renamed(value), content)
+		case strings.ContainsAny(key, marks+"*?["):
+			c.found(untold("dd takes operands that the text does not show"))
+		}
+	}
+}
+
+func split(c *call) {
+	c.checkOptions()
+	prefix := cmp.Or(c.operand(1), "x")
+	if c.name == "csplit" {
+		given, _ := c.last("-f --prefix")
+		prefix = cmp.Or(given.s, "xx")
+	}
+	if suffix, _ := c.last("--suffix-format --additional-suffix"); strings.Contains(suffix.s, "/") || c.name == "csplit" && c.has("-b") {
+		runsCode(c)
+	}
+	readsFiles(c)
+	c.write(arg{s: prefix + markName}, content)
+}
+
+func mktemp(c *call) {
+	dir, _ := c.last("-p --tmpdir")
+	switch c.checkOptions(); {
+	case c.surely("-u --dry-run"):
+	case len(c.operands) == 0 && dir.s == "", c.has("-t --tmpdir") && dir.s == "":
+		c.found(Verdict{Class: Escapes, Reason: "mktemp makes a file outside the workspace", Beyond: "a temporary file"})
+	default:
+		c.write(arg{s: path.Join(dir.s, path.Dir(c.operand(0)), markName)}, 0)
+	}
+	c.prints(markUsers + "\n")
+}

@@ -20,7 +20,7 @@ import (
 )
 
 // Patience is how long any one wait may last. It is long so that a busy machine fails no test.
-const Patience = 90 * time.Second
+const Patience = 60 * time.Second
 
 var binDir string
 

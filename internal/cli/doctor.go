@@ -87,11 +87,11 @@ func (o *options) checkShell(ctx context.Context, app *desk.App) (string, error)
 }
 
 func checkModel(ctx context.Context, app *desk.App) (string, error) {
-	m, err := app.Model(ctx, app.Flags.Model, desk.Unattended)
-	if err != nil {
-		return "", err
+	id := app.ModelID(ctx, app.Flags.Model)
+	if id == "" {
+		return "", hint.Errorf("belay key stores an API key; the first task in the wrapped shell offers a local model", "no model is set up, or its key is missing")
 	}
-	return m.ID() + " is set up; no request was sent", nil
+	return id + " is chosen; no request was sent", nil
 }
 
 func checkConfinement(context.Context, *desk.App) (string, error) {

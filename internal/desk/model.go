@@ -96,14 +96,15 @@ func (d *Desk) SetModel(ctx context.Context, id string) error {
 
 // ModelID names the model that id stands for, without setting one up. It is "" if there is none.
 func (a *App) ModelID(ctx context.Context, id string) string {
-	m, err := a.Model(ctx, id, Unattended)
-	if err != nil {
-		return id
+	a.opening.Lock()
+	defer a.opening.Unlock()
+	if m := a.models[id]; m != nil {
+		return m.ID()
 	}
-	return m.ID()
+	return provider.Name(ctx, a.providerOptions(id, Unattended))
 }
 
-// ModelID names the model that the next task would use.
+// ModelID names the model that the next task would use, or is "" if there is none.
 func (d *Desk) ModelID(ctx context.Context) string { return d.App.ModelID(ctx, d.modelID) }
 
 func slashModel(ctx context.Context, d *Desk, id string) (string, error) {

@@ -40,12 +40,9 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	// The helper is belay's whole binary, which starts more slowly than this one.
-	belay := filepath.Join(dir, "belay")
-	build := exec.Command("go", "build", "-o", belay, "./cmd/belay")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("building belay: %w\n%s", err, out)
+	belay, err := binary(dir)
+	if err != nil {
+		return err
 	}
 	fmt.Printf("| Measure (%d rounds) | Median | 90th percentile | Target |\n|---|---|---|---|\n", rounds)
 	for _, files := range []int{100, 1000, 10000} {
@@ -59,6 +56,20 @@ func run() error {
 	}
 	fmt.Printf("| Trying confinement, once a process | %s | | |\n", ms(probe))
 	return guards()
+}
+
+// binary is the belay named as the argument, or a new build. As a helper it starts more slowly than this program.
+func binary(dir string) (string, error) {
+	if len(os.Args) > 1 {
+		return filepath.Abs(os.Args[1])
+	}
+	belay := filepath.Join(dir, "belay")
+	build := exec.Command("go", "build", "-o", belay, "./cmd/belay")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building belay: %w\n%s", err, out)
+	}
+	return belay, nil
 }
 
 // project makes a repository, and a home with credentials to hide and caches to shadow.

@@ -9,7 +9,7 @@ import (
 )
 
 func wrapped(w *rig.World, shell string, flags ...string) *rig.Terminal {
-	return w.Terminal("belay --shell " + rig.Need(w.T, shell) + " " + strings.Join(flags, " "))
+	return w.Terminal("belay --shell " + rig.Need(w.T, shell) + " " + strings.Join(flags, " ") + `; echo "ended $?"; sleep 600`)
 }
 
 func eachShell(t *testing.T, test func(t *testing.T, shell string)) {
@@ -37,7 +37,7 @@ func TestASentenceBecomesATaskInTheSameShell(t *testing.T) {
 		term.Enter("/usr/bin/env ls")
 		term.See("inner.txt")
 		term.Enter("/exit")
-		term.See("Pane is dead")
+		term.See("ended 0")
 	})
 }
 

@@ -163,7 +163,7 @@ func (p *Printer) diff(diff string) {
 }
 
 func (p *Printer) end(a event.Action, o event.Outcome) {
-	if o.Fate == event.Rejected && a.ID == p.approved {
+	if o.Fate == event.Rejected && a.ID == p.approved || o.Fate != event.Ran && o.Interrupted {
 		return
 	}
 	if o.Fate != event.Ran {

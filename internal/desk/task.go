@@ -65,13 +65,13 @@ func (d *Desk) run(ctx context.Context, text string, attachments []agent.Attachm
 
 func (d *Desk) carryOut(ctx context.Context, task *gate.Task, attachments []agent.Attachment) (event.Event, error) {
 	text := task.Text
-	d.send(event.Event{
-		Type: event.Task, Text: text, TaskID: task.ID, Conversation: d.conversation.ID, Model: d.agent.Model.ID(), Target: d.Host().Name(),
-	})
 	situation, err := d.situation(ctx)
 	if err != nil {
 		return event.Event{}, err
 	}
+	d.send(event.Event{
+		Type: event.Task, Text: text, TaskID: task.ID, Conversation: d.conversation.ID, Model: d.agent.Model.ID(), Target: d.Host().Name(),
+	})
 	situation.Attachments = slices.Concat(attachments, d.attach(ctx, task, text))
 	if err := d.describe(task, situation.Dir); err != nil {
 		return event.Event{}, err

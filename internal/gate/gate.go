@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -127,7 +128,13 @@ func notRun(fate event.Fate, why string) event.Outcome {
 	return event.Outcome{Fate: fate, ExitCode: 126, Note: why}
 }
 
-func broken(err error) event.Outcome { return notRun(event.Broken, hint.Text(err)) }
+// broken is the outcome of an action that err kept from running. Dismissing a question ends the task, as Ctrl+C does.
+func broken(err error) event.Outcome {
+	if errors.Is(err, context.Canceled) {
+		return event.Outcome{Fate: event.Broken, ExitCode: ExitInterrupted, Interrupted: true, Note: "the user interrupted it"}
+	}
+	return notRun(event.Broken, hint.Text(err))
+}
 
 func join(a, b string) string {
 	if a == "" || b == "" {

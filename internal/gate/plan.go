@@ -146,9 +146,16 @@ func (t *Task) cover(ctx context.Context, p *plan) error {
 	if !assessed.Complete || assessed.OverBudget {
 		p.decision = policy.Decide(v, t.rules(), policy.Facts{})
 	}
-	if (assessed.OverBudget || len(t.rejected) > 0) && p.decision.Do == policy.Run && !g.Rules.Yes {
-		// After a no, another way to the same end must not slip through unasked.
-		p.decision.Do = policy.Ask
+	if p.decision.Do == policy.Run && !g.Rules.Yes {
+		tiered := t.rules()
+		tiered.Mode = policy.Tiered
+		switch {
+		case assessed.OverBudget:
+			p.decision = policy.Decision{Do: policy.Ask, Reason: v.Reason + ", and that is over the snapshot budget"}
+		case len(t.rejected) > 0 && policy.Decide(v, tiered, policy.Facts{}).Do == policy.Ask:
+			// After a no, another way to the same end must not slip through unasked.
+			p.decision.Do, p.decision.Reason = policy.Ask, v.Reason+"; you rejected an earlier step"
+		}
 	}
 
 	uncovered := assessed.Uncovered

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func newRepositories(t *testing.T) *fixture {
@@ -68,5 +69,20 @@ func TestCellLeavesTheUsersOwnGitWork(t *testing.T) {
 	f.free(`git config branch.main.remote origin`)
 	if takenBack, err := cell.Finish(); takenBack != nil || err != nil {
 		t.Errorf("%q, %v", takenBack, err)
+	}
+}
+
+func TestCellFindsARepositoryInSettledDirectories(t *testing.T) {
+	f := newFixture(t)
+	f.need("git")
+	f.write("a/b/c/file", "")
+	defer func(was time.Duration) { racy = was }(racy)
+	racy = 50 * time.Millisecond
+	f.await("the directories to settle", func() bool {
+		return surveyWorkspace(f.Workspace, nil, nil).listings[f.path("a/b/c")].stamp != stamp{}
+	})
+	o := f.passes(`git init -q a/b/c && echo x > a/b/c/.git/hooks/pre-commit && touch -r a/b a/b/c`)
+	if !slices.Equal(o.takenBack, []string{"a/b/c/.git/hooks/pre-commit"}) {
+		t.Errorf("%+v", o)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"belay/internal/hint"
 )
@@ -17,6 +18,9 @@ const (
 	maxReadOnly = 96 // mounts spent on hard links
 )
 
+// racy is the coarsest step of a file system's clock. It is a variable so that tests need not wait for it.
+var racy = 2 * time.Second
+
 type inode struct{ device, number uint64 }
 
 // A linked is a file with several names.
@@ -25,24 +29,41 @@ type linked struct {
 	paths []string
 }
 
+// A stamp changes whenever a directory's entries do, and cannot be set back.
+type stamp struct {
+	inode
+	changed int64
+}
+
+// A listing is what matters of a directory's entries.
+type listing struct {
+	stamp    stamp // zero if the directory changed too lately for its stamp to show the next change
+	below    []string
+	pointers []string
+	isGit    bool
+}
+
 // A survey is what one walk of the workspace found.
 type survey struct {
-	skip  []string
-	slots chan struct{}
-	wg    sync.WaitGroup
+	skip    []string
+	earlier map[string]listing
+	slots   chan struct{}
+	wg      sync.WaitGroup
 
 	mu       sync.Mutex
+	listings map[string]listing
 	gitDirs  []string
 	pointers []string          // .git as a file or a link
-	links    map[inode]*linked // nil if not asked for
+	links    map[inode]*linked // of a first survey
 	opened   map[string]fs.FileMode
 }
 
-// surveyWorkspace follows no symbolic link. Call close once the paths found have been dealt with.
-func surveyWorkspace(workspace string, skip []string, links bool) *survey {
-	s := &survey{skip: skip, slots: make(chan struct{}, surveyors-1), opened: map[string]fs.FileMode{}}
-	if links {
-		s.links = map[inode]*linked{}
+// surveyWorkspace follows no symbolic link. Given earlier listings, it reads only the directories that
+// have changed, and looks for no hard links. Call close once the paths found have been dealt with.
+func surveyWorkspace(workspace string, skip []string, earlier map[string]listing) *survey {
+	s := &survey{
+		skip: skip, earlier: earlier, slots: make(chan struct{}, surveyors-1),
+		listings: map[string]listing{}, links: map[inode]*linked{}, opened: map[string]fs.FileMode{},
 	}
 	s.visit(workspace)
 	s.wg.Wait()
@@ -71,15 +92,35 @@ func (s *survey) close() {
 	}
 }
 
-func (s *survey) list(dir string) ([]fs.DirEntry, error) {
+func (s *survey) list(dir string) (listing, error) {
 	// The dot makes a directory that can be listed but not entered fail too.
+	l := listing{stamp: stampOf(dir + "/.")}
+	if time.Since(time.Unix(0, l.stamp.changed)) < racy {
+		l.stamp = stamp{}
+	}
+	if was := s.earlier[dir]; was.stamp == l.stamp && l.stamp != (stamp{}) {
+		return was, nil
+	}
 	f, err := openDir(dir + "/.")
 	if err != nil {
-		return nil, err
+		return listing{}, err
 	}
 	defer f.Close()
 	entries, err := f.ReadDir(-1)
-	if s.links != nil {
+	var head, store bool
+	for _, entry := range entries {
+		// Some file systems ignore case, and so git does there.
+		name := entry.Name()
+		head = head || strings.EqualFold(name, "HEAD") && !entry.IsDir()
+		store = store || strings.EqualFold(name, "objects") || strings.EqualFold(name, "commondir")
+		if entry.IsDir() {
+			l.below = append(l.below, dir+string(filepath.Separator)+name)
+		} else if strings.EqualFold(name, ".git") {
+			l.pointers = append(l.pointers, filepath.Join(dir, name))
+		}
+	}
+	l.isGit = head && store || strings.EqualFold(filepath.Base(dir), ".git")
+	if s.earlier == nil {
 		eachLinked(f, entries, func(name string, id inode, names uint64) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
@@ -89,28 +130,22 @@ func (s *survey) list(dir string) ([]fs.DirEntry, error) {
 			s.links[id].paths = append(s.links[id].paths, filepath.Join(dir, name))
 		})
 	}
-	return entries, err
+	return l, err
 }
 
 func (s *survey) visit(dir string) {
-	entries, err := s.list(dir)
+	l, err := s.list(dir)
 	if errors.Is(err, fs.ErrPermission) {
 		s.open(dir)
-		entries, _ = s.list(dir)
+		l, _ = s.list(dir)
 	}
-	var head, store bool
-	for _, entry := range entries {
-		// Some file systems ignore case, and so git does there.
-		name := entry.Name()
-		head = head || strings.EqualFold(name, "HEAD") && !entry.IsDir()
-		store = store || strings.EqualFold(name, "objects") || strings.EqualFold(name, "commondir")
-		if !entry.IsDir() {
-			if strings.EqualFold(name, ".git") {
-				s.note(&s.pointers, filepath.Join(dir, name))
-			}
-			continue
-		}
-		below := dir + string(filepath.Separator) + name
+	s.mu.Lock()
+	s.listings[dir], s.pointers = l, append(s.pointers, l.pointers...)
+	if l.isGit {
+		s.gitDirs = append(s.gitDirs, dir)
+	}
+	s.mu.Unlock()
+	for _, below := range l.below {
 		if slices.Contains(s.skip, below) {
 			continue
 		}
@@ -124,15 +159,6 @@ func (s *survey) visit(dir string) {
 			s.visit(below)
 		}
 	}
-	if head && store || strings.EqualFold(filepath.Base(dir), ".git") {
-		s.note(&s.gitDirs, dir)
-	}
-}
-
-func (s *survey) note(list *[]string, path string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	*list = append(*list, path)
 }
 
 // sharedFiles lists the files that also have a name outside the workspace, or a protected one: writing to

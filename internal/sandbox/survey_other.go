@@ -9,6 +9,8 @@ import (
 
 func openDir(path string) (*os.File, error) { return os.Open(path) }
 
+func stampOf(string) stamp { return stamp{} }
+
 func hasOtherNames(fs.FileInfo) bool { return false }
 
 // eachLinked finds nothing: commands are never confined here.

@@ -23,6 +23,18 @@ func openDir(path string) (*os.File, error) {
 	}
 }
 
+func stampOf(path string) stamp {
+	var st unix.Stat_t
+	if unix.Lstat(path, &st) != nil {
+		return stamp{}
+	}
+	return stamp{inodeOf(&st), st.Ctim.Nano()}
+}
+
+func inodeOf(st *unix.Stat_t) inode {
+	return inode{uint64(st.Dev), st.Ino} //nolint:unconvert // the type varies by system
+}
+
 func hasOtherNames(info fs.FileInfo) bool {
 	st, ok := info.Sys().(*syscall.Stat_t)
 	return ok && st.Nlink > 1
@@ -34,7 +46,7 @@ func eachLinked(dir *os.File, entries []fs.DirEntry, found func(name string, id 
 	var st unix.Stat_t
 	for _, entry := range entries {
 		if entry.Type().IsRegular() && unix.Fstatat(fd, entry.Name(), &st, unix.AT_SYMLINK_NOFOLLOW) == nil && st.Nlink > 1 {
-			found(entry.Name(), inode{uint64(st.Dev), st.Ino}, uint64(st.Nlink)) //nolint:unconvert // the types vary by system
+			found(entry.Name(), inodeOf(&st), uint64(st.Nlink)) //nolint:unconvert // the type varies by system
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,5 +53,15 @@ func TestANewConfigurationKeepsOnlyInertLines(t *testing.T) {
 		if kept, _ := splitGitConfig(text); strings.Contains(kept, "planted") {
 			t.Errorf("%q became %q", text, kept)
 		}
+	}
+}
+
+func TestTheHelperStartsBeforeMostPackages(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", "./jail").Output()
+	if err != nil {
+		t.Skip(err)
+	}
+	if slices.Contains(strings.Fields(string(out)), "unicode") {
+		t.Error("package jail has an import that Go initialises late")
 	}
 }

@@ -20,10 +20,11 @@ const maxWatched = 16 << 20
 // The workspace's own repository is blocked as well. Others are only watched, so that a build can remove them.
 type watch struct {
 	layout
-	roots   map[string]string // watched path -> the directory without which it need not come back
-	gitDirs []string
-	before  map[string]entry
-	blocked []string
+	roots    map[string]string // watched path -> the directory without which it need not come back
+	gitDirs  []string
+	listings map[string]listing
+	before   map[string]entry
+	blocked  []string
 }
 
 // An entry is the state of a path. Directories have none.
@@ -40,9 +41,9 @@ func gitControls(gitDir string) []string {
 
 // startWatch also returns what must be read-only while the command runs.
 func startWatch(l layout, homes []string) (*watch, []string, error) {
-	s := surveyWorkspace(l.workspace, l.hidden, true)
+	s := surveyWorkspace(l.workspace, l.hidden, nil)
 	defer s.close()
-	w := &watch{layout: l, roots: map[string]string{}, gitDirs: s.gitDirs, before: map[string]entry{}}
+	w := &watch{layout: l, roots: map[string]string{}, gitDirs: s.gitDirs, listings: s.listings, before: map[string]entry{}}
 	own := filepath.Join(l.workspace, ".git")
 	for _, home := range homes {
 		w.add(l.workspace, true, under(home, startupFiles)...)
@@ -136,7 +137,7 @@ func readSmall(path string) ([]byte, error) {
 
 // takeBack undoes changes to watched files, and disarms new repositories. It returns paths relative to the workspace.
 func (w *watch) takeBack() ([]string, error) {
-	s := surveyWorkspace(w.workspace, w.hidden, false)
+	s := surveyWorkspace(w.workspace, w.hidden, w.listings)
 	defer s.close()
 	roots := slices.Concat(slices.Collect(maps.Keys(w.roots)), s.pointers)
 	for _, dir := range s.gitDirs {

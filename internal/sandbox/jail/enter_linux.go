@@ -7,7 +7,6 @@ import (
 	"os/signal"
 	"runtime"
 	"strconv"
-	"strings"
 	"syscall"
 )
 
@@ -105,7 +104,7 @@ func environment(plan Plan) []string {
 func everyID(file string) []syscall.SysProcIDMap {
 	data, _ := os.ReadFile("/proc/self/" + file)
 	var ids []syscall.SysProcIDMap
-	for f := strings.Fields(string(data)); len(f) >= 3; f = f[3:] {
+	for f := fields(string(data), ' ', '\n'); len(f) >= 3; f = f[3:] {
 		first, _ := strconv.Atoi(f[0])
 		size, _ := strconv.Atoi(f[2])
 		ids = append(ids, syscall.SysProcIDMap{ContainerID: first, HostID: first, Size: size})
@@ -115,7 +114,7 @@ func everyID(file string) []syscall.SysProcIDMap {
 
 func maySetGroups() bool {
 	data, _ := os.ReadFile("/proc/self/setgroups")
-	return strings.HasPrefix(string(data), "allow")
+	return string(data) == "allow\n"
 }
 
 func listen() <-chan os.Signal {

@@ -3,7 +3,6 @@ package jail
 import (
 	"errors"
 	"os"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -73,13 +72,17 @@ func report(code int, found []string) {
 	for fd := range reportFD {
 		_ = syscall.Close(fd)
 	}
-	_, _ = syscall.Write(reportFD, append([]byte{byte(code)}, strings.Join(found, "\x00")...))
+	said := []byte{byte(code)}
+	for _, entry := range found {
+		said = append(append(said, entry...), 0)
+	}
+	_, _ = syscall.Write(reportFD, said)
 	_ = syscall.Close(reportFD)
 }
 
 func lookPath(name string) string {
-	if !strings.Contains(name, "/") {
-		for dir := range strings.SplitSeq(os.Getenv("PATH"), ":") {
+	if _, _, isPath := cut(name, '/'); !isPath {
+		for _, dir := range fields(os.Getenv("PATH"), ':') {
 			if info, err := os.Stat(dir + "/" + name); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
 				return dir + "/" + name
 			}

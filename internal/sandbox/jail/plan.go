@@ -2,13 +2,12 @@
 //
 // It is belay's own binary, started twice more for every confined command, so it takes
 // over while packages are still being initialised. Go initialises a package as soon as
-// its imports allow: importing fmt or x/sys here would put it behind most of belay.
+// its imports allow: importing even strings here would cost each start a millisecond.
 package jail
 
 import (
 	"errors"
 	"strconv"
-	"strings"
 )
 
 const (
@@ -72,7 +71,7 @@ func Decode(data string) (Plan, error) {
 	for data != "" {
 		var fields [3]string
 		for i := range fields {
-			size, rest, _ := strings.Cut(data, ":")
+			size, rest, _ := cut(data, ':')
 			n, err := strconv.Atoi(size)
 			if err != nil || n < 0 || n > len(rest) {
 				return nil, errors.New("the plan is damaged")
@@ -92,4 +91,14 @@ func (p Plan) Arg(op Op) string {
 		}
 	}
 	return ""
+}
+
+// cut is strings.Cut, which this package does without.
+func cut(s string, sep byte) (before, after string, found bool) {
+	for i := range len(s) {
+		if s[i] == sep {
+			return s[:i], s[i+1:], true
+		}
+	}
+	return s, "", false
 }

@@ -2,6 +2,7 @@ package jail
 
 import (
 	"os"
+	"slices"
 	"syscall"
 	"unsafe"
 )
@@ -90,4 +91,19 @@ func setAttributes(fd uintptr, path string, attributes uint64, flags uintptr) er
 
 func mount(kind, path string, flags uintptr, options string) error {
 	return os.NewSyscallError("mounting "+kind+" on "+path, syscall.Mount(kind, path, kind, flags|syscall.MS_NOSUID, options))
+}
+
+// fields splits s at any of the separators, and leaves out empty parts.
+func fields(s string, separators ...byte) []string {
+	var parts []string
+	start := 0
+	for i := range len(s) + 1 {
+		if i == len(s) || slices.Contains(separators, s[i]) {
+			if i > start {
+				parts = append(parts, s[start:i])
+			}
+			start = i + 1
+		}
+	}
+	return parts
 }

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
-	"strings"
 	"syscall"
 )
 
@@ -169,10 +168,11 @@ func (v *view) discarded() []string {
 	}
 	var paths []string
 	_ = fs.WalkDir(v.tmpLayer.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+		kind, _, _ := cut(path, '_') // every JVM writes to hsperfdata_USER
 		switch {
 		case len(paths) == maxDiscarded:
 			return fs.SkipAll
-		case err != nil, path == tempName, entry.IsDir() && strings.HasPrefix(path, "hsperfdata_"):
+		case err != nil, path == tempName, entry.IsDir() && kind == "hsperfdata":
 			return fs.SkipDir
 		case entry.Type().IsRegular():
 			paths = append(paths, "/tmp/"+path)

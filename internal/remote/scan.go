@@ -146,4 +146,3 @@ func (l *listing) settle() {
 		}
 	}
 }
-

@@ -15,25 +15,18 @@ import (
 
 	"belay/internal/console"
 	"belay/internal/desk"
-	"belay/internal/event"
 	"belay/internal/hint"
 	"belay/internal/remote"
 	"belay/internal/sandbox"
 )
 
-// Exit statuses.
+// Exit statuses, beside those of a task's Status.
 const (
 	exitFailed      = 1
 	exitUsage       = 2
-	exitRefused     = 3
-	exitBudget      = 4
 	exitConflicts   = 5
 	exitInterrupted = 130
 )
-
-var exitFor = map[event.Status]int{
-	event.Failed: exitFailed, event.Refused: exitRefused, event.Budget: exitBudget, event.Interrupted: exitInterrupted,
-}
 
 // An exit is an error with a status of its own. Without an err, all has been said.
 type exit struct {
@@ -82,7 +75,7 @@ func Main() int {
 func (o *options) commands() []*cobra.Command {
 	return []*cobra.Command{
 		o.exec(), o.undo(), o.redo(), o.diff(), o.log(), o.explain(),
-		o.connect(), o.ssh(),
+		o.connect(), o.ssh(), o.hosts(),
 		o.sessions(), o.models(), o.key(), o.trust(), o.doctor(), o.importing(), o.gc(),
 	}
 }

@@ -11,17 +11,30 @@ import (
 )
 
 func (o *options) connect() *cobra.Command {
-	return o.visiting(&cobra.Command{Use: "connect NAME", Short: "Start the wrapped shell on another machine"})
+	return o.visiting(&cobra.Command{
+		Use: "connect [NAME]", Short: "Start the wrapped shell on another machine, or pick one from a menu", Args: cobra.MaximumNArgs(1),
+	})
 }
 
 func (o *options) ssh() *cobra.Command {
-	return o.visiting(&cobra.Command{Use: "ssh [USER@]HOST[:PORT]", Short: "The same, by address; the connection is remembered"})
+	return o.visiting(&cobra.Command{
+		Use: "ssh [USER@]HOST[:PORT]", Short: "The same, by address; the connection is remembered", Args: cobra.ExactArgs(1),
+	})
 }
 
 func (o *options) visiting(cmd *cobra.Command) *cobra.Command {
-	cmd.Args, cmd.ValidArgsFunction = cobra.ExactArgs(1), completeTargets
-	cmd.PreRun = func(_ *cobra.Command, args []string) { o.target = args[0] }
-	cmd.RunE = o.run(func(ctx context.Context, app *desk.App, _ []string) error { return o.wrap(ctx, app) })
+	cmd.ValidArgsFunction = completeTargets
+	cmd.PreRun = func(_ *cobra.Command, args []string) {
+		if o.elsewhere = true; len(args) > 0 {
+			o.target = args[0]
+		}
+	}
+	cmd.RunE = o.run(func(ctx context.Context, app *desk.App, _ []string) error {
+		if o.target == "" {
+			return o.pickAndWrap(ctx, app)
+		}
+		return o.wrap(ctx, app)
+	})
 	return cmd
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/desk"
+	"belay/internal/front/fleet"
 	"belay/internal/front/headless"
 	"belay/internal/hint"
 )
@@ -25,6 +26,9 @@ argv. The exit status is the command's own, or 126 if it was not let run.`,
 				return hint.Usagef("give it after --", "the command is empty")
 			}
 			front := headless.New(o.json)
+			if o.many() {
+				return o.onFleet(front, func(f fleet.Fleet) fleet.Report { return f.Exec(ctx, headless.CommandText(words)) })
+			}
 			d, err := o.openDesk(ctx, front.QuietUI())
 			if err != nil {
 				return err

@@ -25,15 +25,19 @@ type options struct {
 	desk.Flags
 	policy, target, sandbox string
 	shell, resume           string
-	json, continues         bool
+	json, continues, canary bool
+	parallel                int
 
-	running bool // the command line has been understood
-	app     *desk.App
+	elsewhere bool // the command is about another machine, which is yet to be named
+	running   bool // the command line has been understood
+	app       *desk.App
 }
 
 func (o *options) declare(cmd *cobra.Command) {
 	f := cmd.PersistentFlags()
 	f.StringVarP(&o.target, "target", "t", "", "act on `NAME`: a host, docker:NAME, k8s:NAMESPACE/POD, a list or @tag")
+	f.IntVar(&o.parallel, "parallel", 10, "work on at most `N` targets at a time")
+	f.BoolVar(&o.canary, "canary", false, "let the first target go alone, and stop at the first failure")
 	f.StringVarP(&o.Dir, "directory", "C", "", "start in `DIR`")
 	f.StringVar(&o.Workspace, "workspace", "", "treat `DIR` as the workspace")
 	f.StringVar(&o.sandbox, "sandbox", "", "run commands in a throwaway container: `docker[:IMAGE]`")
@@ -61,11 +65,11 @@ func (o *options) declare(cmd *cobra.Command) {
 	_ = cmd.RegisterFlagCompletionFunc("target", completeTargets)
 }
 
-func (o *options) local() bool { return o.target == "" || o.target == host.LocalName }
+func (o *options) local() bool { return o.target == "" && !o.elsewhere || o.target == host.LocalName }
 
 // check refuses flags whose value would quietly mean "no limit" or "this machine".
 func (o *options) check(cmd *cobra.Command) (err error) {
-	for name, value := range map[string]float64{"usd": o.USD, "tokens": float64(o.Tokens), "max-turns": float64(o.MaxTurns)} {
+	for name, value := range map[string]float64{"usd": o.USD, "tokens": float64(o.Tokens), "max-turns": float64(o.MaxTurns), "parallel": float64(o.parallel)} {
 		if cmd.Flags().Changed(name) && (value <= 0 || math.IsNaN(value) || math.IsInf(value, 0)) {
 			return hint.Usagef("leave the flag out for the default", "--%s must be a number above 0", name)
 		}

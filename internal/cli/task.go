@@ -5,6 +5,7 @@ import (
 
 	"belay/internal/desk"
 	"belay/internal/event"
+	"belay/internal/front/fleet"
 	"belay/internal/front/headless"
 	"belay/internal/hint"
 )
@@ -14,6 +15,9 @@ func (o *options) task(ctx context.Context, app *desk.App, text string) error {
 	front := headless.New(o.json)
 	ui := front.TaskUI()
 	piped, err := front.Piped(ctx, app.Config.Shell.MaxOutputBytes)
+	if err == nil && o.many() {
+		return o.onFleet(front, func(f fleet.Fleet) fleet.Report { return f.Task(ctx, text, piped) })
+	}
 	var d *desk.Desk
 	if err == nil {
 		d, err = o.openDesk(ctx, ui)
@@ -31,5 +35,5 @@ func (o *options) task(ctx context.Context, app *desk.App, text string) error {
 	if hint.IsUsage(err) {
 		return exit{status: exitUsage}
 	}
-	return exit{status: exitFor[result.Status]}
+	return exit{status: result.Status.ExitCode()}
 }

@@ -140,3 +140,8 @@ func (u Usage) String() string {
 	}
 	return fmt.Sprintf("%d tokens in, %d out · %s", u.InputTokens, u.OutputTokens, cost)
 }
+
+// ExitCode is the status that belay ends with after a task that ended so.
+func (s Status) ExitCode() int {
+	return map[Status]int{Failed: 1, Refused: 3, Budget: 4, Interrupted: 130}[s]
+}

@@ -21,8 +21,9 @@ func hook(name string) string {
 const (
 	wantKey = "\x1b[24;8~" // ask belay for a line, and accept it
 	fillKey = "\x1b[23;8~" // ask belay for a line, and leave it in the editor
-	// wantLine stands in for wantKey where the line editor has no hooks.
-	wantLine = `{ __belay_start && :; } 2>/dev/null; command eval "$__belay_text"; { __belay_end && :; } 2>/dev/null` + "\n"
+	// wantLine stands in for wantKey where the line editor has no hooks. With "command eval",
+	// a subshell of busybox ash that meets an error would carry on as the shell.
+	wantLine = `{ __belay_start && :; } 2>/dev/null; eval "$__belay_text"; { __belay_end && :; } 2>/dev/null` + "\n"
 )
 
 // ResendKey names the key that delivers a Line with Resend set.

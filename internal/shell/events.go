@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"belay/internal/plain"
 )
 
@@ -15,8 +17,16 @@ import (
 // sentinel ends a hook's draining of the terminal. Should it reach a prompt, it is a comment.
 const sentinel = "#belay-sync"
 
+const (
+	attributesQuery = "\x1b[0c"
+	attributesReply = "\x1b[?62c"
+)
+
 func (s *Session) onText(p []byte) {
 	d := &s.display
+	if s.idle && s.dialect.name == "fish" && bytes.Contains(p, []byte(attributesQuery)) {
+		s.queried = true
+	}
 	switch {
 	case d.muted:
 	case d.stashing && len(d.stash) < maxStash:
@@ -39,14 +49,14 @@ func (s *Session) onText(p []byte) {
 
 // answerQueries stands in for the terminal, which a hidden prompt cannot reach and may wait for.
 func (s *Session) answerQueries(p []byte) {
-	if s.dialect.name != "fish" {
+	if !s.queried {
 		return
 	}
 	if bytes.Contains(p, []byte("\x1b[6n")) {
 		s.term.send("\x1b[1;1R")
 	}
-	if bytes.Contains(p, []byte("\x1b[0c")) {
-		s.term.send("\x1b[?62c")
+	if bytes.Contains(p, []byte(attributesQuery)) {
+		s.term.send(attributesReply)
 	}
 }
 
@@ -76,7 +86,8 @@ func (s *Session) onMark(kind, payload string) {
 		s.onEnd(number)
 	case "sync":
 		d.muted, s.settling, s.idle = true, true, false
-		s.term.send(" " + sentinel + "\n")
+	case "drain":
+		s.term.send(" " + payload + "\n")
 	case "keys":
 		s.onKeys(payload)
 	case "synced":
@@ -162,8 +173,9 @@ func (s *Session) onEnd(status int) {
 	d.write(d.unstash())
 	if s.step.running() {
 		s.step.ended, s.step.status, s.step.prompts = true, status, s.prompts
-		if !s.step.quiet {
-			d.show(d.modes.reset())
+		midLine := !d.modes.fullScreen() && ansi.Strip(string(d.lastLine)) != ""
+		if d.show(d.modes.reset()); midLine {
+			d.show("\r\n")
 		}
 	}
 	if s.current != nil {

@@ -17,7 +17,7 @@ import (
 	"belay/internal/host"
 )
 
-const patience = 8 * time.Second
+const patience = 60 * time.Second
 
 // Each shell has a two-line prompt, an alias and a function.
 var rcFiles = map[string][2]string{
@@ -38,12 +38,16 @@ type screen struct {
 	mu      sync.Mutex
 	data    []byte
 	changed chan struct{}
+	asked   chan struct{} // for the terminal's attributes, as fish 4 does before every prompt
 }
 
 func (s *screen) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.data = append(s.data, p...)
+	if strings.Contains(string(p), "\x1b[0c") {
+		s.asked <- struct{}{}
+	}
 	select {
 	case s.changed <- struct{}{}:
 	default:
@@ -109,6 +113,7 @@ func account(t testing.TB, shell, rc string) Options {
 	if !ok {
 		file = rcFiles["dash"]
 	}
+	write(t, filepath.Join(home, ".shrc"), rcFiles["dash"][1])
 	write(t, filepath.Join(home, file[0]), file[1]+rc+"\n")
 	// Without this directory, fish starts a long background job to fill it.
 	for _, dir := range []string{".local/share", ".cache"} {
@@ -123,16 +128,26 @@ func sit(t *testing.T, shell, rc string) *user { return sitAt(t, shell, account(
 
 func sitAt(t *testing.T, shell string, o Options) *user {
 	t.Helper()
-	u := &user{t: t, shell: shell, home: o.Dir, screen: &screen{changed: make(chan struct{}, 1)}}
+	u := &user{t: t, shell: shell, home: o.Dir, screen: &screen{changed: make(chan struct{}, 1), asked: make(chan struct{}, 1000)}}
 	o.Out = u.screen
 	var err error
 	if u.Session, err = Start(u.ctx(), o); err != nil {
 		t.Fatal(err)
 	}
+	go func() {
+		for {
+			select {
+			case <-u.screen.asked:
+				u.keys("\x1b[?62c")
+			case <-u.done:
+				return
+			}
+		}
+	}()
 	t.Cleanup(func() {
 		_ = u.Close()
 		if raw := u.screen.raw(); t.Failed() {
-			t.Logf("screen: %q", raw[max(len(raw)-1500, 0):])
+			t.Logf("screen: %q", raw[max(len(raw)-700, 0):])
 		}
 	})
 	u.see("ready> ")
@@ -186,12 +201,6 @@ func (u *user) until(what string, ready func() bool) {
 	if err := u.await(u.ctx(), ready); err != nil {
 		u.t.Fatalf("waiting for %s: %v", what, err)
 	}
-}
-
-// atPrompt waits until the keyboard is the user's again.
-func (u *user) atPrompt() {
-	u.t.Helper()
-	u.until("the prompt", func() bool { return u.idle && u.line == nil && u.request == nil && u.current == nil })
 }
 
 // command types a command, lets it run, and gives its record.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // What belay can answer a hook that has reported its line.
@@ -62,6 +64,9 @@ func (s *Session) poke() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.request == r && r.pokes == pokes && !r.fetched && s.idle && !s.ended {
+			if s.queried {
+				s.term.send(attributesReply) // Ctrl+C can flush the question that fish is waiting on
+			}
 			s.poke()
 		}
 	})
@@ -116,7 +121,6 @@ func (s *Session) answer(id int, verb, text string) (err error) {
 	if s.pokes > 0 && (verb == verbStep || s.editor != nil) {
 		// A spare key may be waiting, which the command must not read.
 		sync, s.pokes = fmt.Sprintf("%s-%d", sentinel, id), 0
-		s.term.send(" " + sync + "\n")
 	}
 	s.link.answer(strings.TrimSpace(fmt.Sprintf("%d %s %s %s", id, verb, s.scanner.offer(), sync)))
 	return err
@@ -177,12 +181,27 @@ func (s *Session) press(keys []byte) {
 	switch {
 	case s.step != nil && s.stepKeys(keys):
 	case s.line != nil || s.request != nil || s.settling && (s.current == nil || s.display.muted):
-		if len(s.held) < maxUnread {
-			s.held = append(s.held, keys...)
-		}
+		s.hold(keys)
 	case s.editor != nil && s.idle:
 		s.edit(keys)
 	default:
 		s.term.send(string(keys))
+	}
+}
+
+// hold keeps keys for later, but not the terminal's replies: fish reads no key until it has them.
+func (s *Session) hold(keys []byte) {
+	for len(keys) > 0 && len(s.held) < maxUnread {
+		n := 1
+		if keys[0] == 0x1b && s.queried {
+			_, _, n, _ = ansi.DecodeSequence(keys, ansi.NormalState, nil)
+			n = max(n, 1)
+		}
+		if key := string(keys[:n]); n > 3 && (key[1] == ']' || key[1] == 'P' || key[2] == '?' || key[n-1] == 'R') {
+			s.term.send(key)
+		} else {
+			s.held = append(s.held, key...)
+		}
+		keys = keys[n:]
 	}
 }

@@ -18,7 +18,8 @@ const (
 	impatient = 3
 )
 
-// Run runs c in the user's shell, while a Line is taken. Its output goes to the screen as it comes.
+// Run runs c in the user's shell, while a Line is taken. Its output goes to the screen as it comes,
+// and the cursor is left at the start of a line.
 func (s *Session) Run(ctx context.Context, c host.Command) (host.Result, error) {
 	s.runMu.Lock()
 	defer s.runMu.Unlock()
@@ -170,16 +171,21 @@ func (s *Session) askAtTimeout(ctx context.Context, c host.Command, over func() 
 	return c.OnTimeout(ctx)
 }
 
-// interrupt presses a signal's key for a command that is still running, and tells the hooks
-// to abandon the rest of it.
+// interrupt presses a signal's key for a command that is still running.
 func (s *Session) interrupt(st *step, key string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if st.running() {
-		_ = s.link.put("stop"+strconv.Itoa(st.id), "") // without it, only the program is stopped
+		s.forewarn(key)
 		s.term.send(key)
 	}
 	return st.running()
+}
+
+// forewarn leaves a file that tells the hooks why the running program is about to end.
+func (s *Session) forewarn(key string) {
+	name := map[string]string{ctrlC: "stop", ctrlZ: "pause"}[key]
+	_ = s.link.put(name+strconv.Itoa(s.step.id), "") // without it, the rest of a list may go on
 }
 
 // suspend reports whether the command is now a stopped job. A program may ignore Ctrl+Z.
@@ -213,16 +219,30 @@ func (s *Session) stop(st *step, over func() bool) error {
 		return err
 	}
 	for try := range stopTries {
-		if running := s.interrupt(st, ctrlC); running && try > 0 {
+		if s.interrupt(st, ctrlC) && try > 0 {
 			limited, cancel := context.WithTimeout(ctx, linkPatience)
 			s.link.signal(limited, pid, try > 1)
 			cancel()
-		} else if try > 0 {
-			s.term.send("\n") // the signal hit the hook that reports the prompt, so ask for another
+		}
+		if try > 1 {
+			s.nudge()
 		}
 		if err := s.awaitFor(ctx, stopGrace, over); !errors.Is(err, context.DeadlineExceeded) {
 			return err
 		}
 	}
 	return errUnstoppable
+}
+
+// nudge asks for another prompt, in case a signal hit the hook that reports them.
+func (s *Session) nudge() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.editor == nil:
+		s.pokes++
+		s.term.send(wantKey)
+	case !s.step.running():
+		s.term.send("\n")
+	}
 }

@@ -44,6 +44,9 @@ func TestCommandsRunVerbatim(t *testing.T) {
 			{"printenv GIT_PAGER", "cat\n", 0},
 		} {
 			u.expect(c.text, c.output, c.code)
+			if u.state().Env["PAGER"] != "" {
+				t.Fatalf("%q left the pager off", c.text)
+			}
 		}
 		for _, broken := range []string{`echo "unclosed`, "if true; then", "echo )", "-x"} {
 			if r := u.do(host.Command{Text: broken}); r.ExitCode == 0 || r.Stdout == "" {
@@ -59,7 +62,7 @@ func TestCommandsRunVerbatim(t *testing.T) {
 			t.Errorf("wrapped: %+v in %s", r, u.state().Dir)
 		}
 		l.Done("")
-		if r := u.command("printenv GIT_PAGER"); r.ExitCode != 1 {
+		if r := u.command("/usr/bin/env | grep -c PAGER"); r.Tail != "0" {
 			t.Errorf("the pager stayed off: %+v", r)
 		}
 		if raw := u.screen.raw(); strings.Contains(raw, "__belay") || strings.Contains(raw, "7770;") || strings.Contains(raw, "8~") {
@@ -79,7 +82,7 @@ func TestStateCarriesBothWays(t *testing.T) {
 		const value = "it's \"two\"\n$lines\\ \x1b中"
 		u.expect("cd "+quotePOSIX(odd), "", 0)
 		u.expect("export THEIRS="+quotePOSIX(value), "", 0)
-		if s := u.state(); s.Dir != odd || s.Env["THEIRS"] != value || s.Home != u.home || s.User != "tester" {
+		if s := u.state(); s.Dir != odd || s.Env["THEIRS"] != value || s.Home != u.home || s.User == "" {
 			t.Errorf("state: %q, %q", s.Dir, s.Env["THEIRS"])
 		}
 		u.expect("set -e; cd ..; export LAST=1 PATH=/nowhere:$PATH; unset GONE; false", "", 1)

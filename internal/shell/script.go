@@ -16,6 +16,10 @@ const (
 	maxCommand  = 1 << 20
 	maxArgument = 120 << 10 // Linux passes no longer argument to a program
 	noPagers    = "PAGER=cat GIT_PAGER=cat MANPAGER=cat SYSTEMD_PAGER=cat GH_PAGER=cat PSQL_PAGER=cat BAT_PAGER=cat AWS_PAGER="
+	// stopsWhole ends the rest of a list even if the program that was running handles Ctrl+C.
+	// A subshell of an interactive bash skips the INT trap then, so it looks for belay's word.
+	stopsWhole = `trap 'exit 130' INT; [ -z "${BASH_VERSION-}" ] || [ -z "${__belay_dir-}" ] || ` +
+		`trap '{ [[ ! -e $__belay_dir/stop$__belay_asked ]] || exit 130; } 2>/dev/null' DEBUG`
 	// childDump is __belay_dump for a shell that has no hooks.
 	childDump = `__belay_dump() { printf '%s\0' "$PWD"; export -p; printf '\0\0\0\0'; }; `
 )
@@ -42,121 +46,47 @@ func (s *Session) compose(c host.Command, state host.State) (script, error) {
 	tag := newSecret()
 	file := quotePOSIX(s.link.dir() + "/carry")
 	save := "printf " + tag + "; __belay_dump"
-	// The INT trap ends the rest of a list even if the program that was running handles Ctrl+C.
-	apart := fmt.Sprintf("export %s; { %s; } >|%s; trap 'exit 130' INT; trap %s EXIT; eval %s",
-		noPagers, save, file, quotePOSIX("{ { "+save+"; } >>"+file+" || :; } 2>/dev/null"), quotePOSIX(" "+c.Text))
+	setUp := fmt.Sprintf("unset -f exit 2>/dev/null; export %s; { %s; } >|%s; trap %s EXIT; %s",
+		noPagers, save, file, quotePOSIX("{ { "+save+"; } >>"+file+" || :; } 2>/dev/null"), stopsWhole)
+	eval := "eval " + quotePOSIX(" "+c.Text)
 	inChild := func(wrap []string, text, carry string) (script, error) {
 		if len(text) > maxArgument {
 			return script{}, tooLong(maxArgument)
 		}
 		argv := append(slices.Clone(wrap), s.childShell(), "-c", text)
-		return script{text: noPagers + " command " + d.words(argv...), carry: carry, whole: true}, nil
+		return script{text: "command " + d.words(argv...), carry: carry, whole: true}, nil
 	}
 	switch {
 	case c.Wrap != nil:
-		return inChild(c.Wrap, c.Text, "")
+		return inChild(c.Wrap, "export "+noPagers+"; "+eval, "")
 	case !d.posix:
-		return inChild(nil, childDump+apart, tag)
+		return inChild(nil, childDump+setUp+"; "+eval, tag)
 	}
 	s.mu.Lock()
 	guarded := s.editor == nil
 	s.mu.Unlock()
 	shape := shapeOf(c.Text, state, guarded)
-	switch {
-	case shape.fatal || shape.list && !shape.stateful:
-		return script{text: "( unset -f exit 2>/dev/null; " + apart + " )", carry: tag, whole: true}, nil
-	case guarded:
-		return script{text: noPagers + ` \builtin eval ` + quotePOSIX(" "+c.Text), whole: !shape.list}, nil
+	if shape.fatal || shape.list && !shape.stateful {
+		// The set-up is in a variable, since the shell lists a job by its text.
+		text := fmt.Sprintf(`__belay_apart=%s; ( eval "$__belay_apart"; %s )`, quotePOSIX(setUp), eval)
+		return script{text: text, carry: tag, whole: true}, nil
 	}
-	return script{text: noPagers + " command eval " + quotePOSIX(" "+c.Text), whole: !shape.list}, nil
+	return script{text: d.withoutPagers(state, eval), whole: !shape.list}, nil
 }
 
-// A shape is what decides whether a command runs in the shell itself or in a subshell of it.
-type shape struct {
-	fatal    bool // it could end the shell, or leave it unusable
-	list     bool // more than one job, of which Ctrl+Z would stop only one
-	stateful bool // it may change more than the directory and the exports
-}
-
-// shapeOf is told whether the shell is guarded against an exit that the text does not show.
-func shapeOf(text string, state host.State, guarded bool) (sh shape) {
-	lang := syntax.LangBash
-	if state.Shell == "zsh" {
-		lang = syntax.LangZsh
-	}
-	if strings.Count(text, "(")+strings.Count(text, "{") > 10000 {
-		return shape{fatal: true}
-	}
-	file, err := syntax.NewParser(syntax.Variant(lang)).Parse(strings.NewReader(text), "")
-	if err != nil {
-		return shape{fatal: true}
-	}
-	sh.list = len(file.Stmts) > 1
-	syntax.Walk(file, func(node syntax.Node) bool {
-		switch n := node.(type) {
-		case *syntax.Subshell, *syntax.CmdSubst, *syntax.ProcSubst:
-			return false
-		case *syntax.Stmt:
-			sh.stateful = sh.stateful || n.Background || n.Coprocess || n.Disown
-		case *syntax.BinaryCmd:
-			sh.list = sh.list || n.Op == syntax.AndStmt || n.Op == syntax.OrStmt
-		case *syntax.ForClause, *syntax.WhileClause, *syntax.IfClause, *syntax.CaseClause, *syntax.Block:
-			sh.list = true
-		case *syntax.DeclClause:
-			sh.stateful = sh.stateful || n.Variant.Value != "export"
-		case *syntax.FuncDecl, *syntax.LetClause, *syntax.ArithmCmd, *syntax.CoprocClause:
-			sh.stateful = true
-		case *syntax.CallExpr:
-			sh.call(n.Args, state, guarded)
+// withoutPagers turns pagers off for text alone. POSIX shells differ on whether an
+// assignment before a builtin lasts, so the hooks put the variables back.
+func (d *dialect) withoutPagers(state host.State, text string) string {
+	var restore strings.Builder
+	for pager := range strings.FieldsSeq(noPagers) {
+		name, _, _ := strings.Cut(pager, "=")
+		if value, set := state.Env[name]; set {
+			fmt.Fprintf(&restore, d.export, name, d.quote(value))
+		} else {
+			fmt.Fprintf(&restore, d.unset, name)
 		}
-		return true
-	})
-	return sh
-}
-
-func (sh *shape) call(args []*syntax.Word, state host.State, guarded bool) {
-	words := make([]string, len(args))
-	for i, arg := range args {
-		var b strings.Builder
-		_ = syntax.NewPrinter().Print(&b, arg) // it fails only if the writer does
-		words[i] = strings.Join(splitWords(b.String()), " ")
 	}
-	for len(words) > 1 && slices.Contains([]string{"builtin", "command", "noglob", "--", "-p"}, words[0]) {
-		words = words[1:]
-	}
-	if len(words) == 0 {
-		sh.stateful = true // assignments
-		return
-	}
-	name, rest := words[0], strings.Join(words[1:], " ")
-	switch name {
-	case "exit", "exec", "logout", "bye", "return", "suspend":
-		sh.fatal = true
-	case "set", "setopt":
-		sh.stateful = true
-		for _, w := range words[1:] {
-			short := strings.HasPrefix(w, "-") && strings.ContainsAny(w, "ent")
-			long := slices.Contains([]string{"errexit", "noexec", "onecmd"}, strings.ToLower(strings.ReplaceAll(w, "_", "")))
-			sh.fatal = sh.fatal || short || long
-		}
-	case "trap":
-		// Such a trap is meant for the end of a script, or would make the command unstoppable.
-		sh.stateful = true
-		sh.fatal = sh.fatal || strings.Contains(rest, "EXIT") || strings.Contains(rest, "INT") || strings.HasSuffix(rest, " 0")
-	case "eval":
-		sh.stateful = true
-		sh.fatal = sh.fatal || !guarded || shapeOf(rest, state, guarded).fatal
-	case "source", ".":
-		sh.stateful = true
-		sh.fatal = sh.fatal || !guarded
-	case "alias", "unalias", "unset", "shopt", "unsetopt", "umask", "ulimit", "pushd", "popd", "hash", "rehash", "read", "mapfile", "readarray",
-		"jobs", "fg", "bg", "wait", "kill", "disown", "bind", "bindkey", "complete", "history", "fc", "autoload", "enable", "zmodload", "zstyle":
-		sh.stateful = true
-	default:
-		first, _, _ := strings.Cut(state.Aliases[name], " ")
-		sh.stateful = sh.stateful || state.Functions[name] || first != "" && first != name
-		sh.fatal = sh.fatal || strings.ContainsAny(name, "$`") && !strings.Contains(name, "/") || first == "exec"
-	}
+	return "__belay_restore=" + quotePOSIX(restore.String()) + "; export " + noPagers + "; " + text
 }
 
 // carried is the text that repeats in the shell what a subshell did to its directory and exports.

@@ -74,6 +74,7 @@ type Session struct {
 	stateOK bool    // the last prompt saved the shell's state
 	idle    bool    // at a prompt
 	ended   bool
+	queried bool // its prompts wait for the terminal's attributes
 
 	line     *Line    // held or taken
 	request  *request // waits for the shell to fetch it
@@ -161,7 +162,7 @@ func (s *Session) FS() host.FS {
 // UndoFiles makes a Session a files.Provider. It is nil where undo cannot reach the files.
 func (s *Session) UndoFiles(sudo bool) files.System {
 	if s.remote == nil {
-		return files.For(&host.Local{}, sudo)
+		return files.Local()
 	}
 	if p, ok := s.remote.Host.(files.Provider); ok {
 		return p.UndoFiles(sudo)

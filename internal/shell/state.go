@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"belay/internal/hint"
 	"belay/internal/host"
@@ -51,15 +52,37 @@ func (s *Session) childShell() string {
 // PromptState describes the shell that reads the user's lines, which is what routing needs.
 // Once the shell has ended, it is the last state known.
 func (s *Session) PromptState(ctx context.Context) (host.State, error) {
-	var prompt int
-	var saved, ended bool
-	err := s.await(ctx, func() bool {
-		prompt, saved, ended = s.prompts, s.stateOK, s.ended
-		return prompt > 0
-	})
-	if err != nil {
-		return host.State{}, err
+	for after := 0; ; {
+		var prompt int
+		var saved, ended bool
+		ready := func() bool {
+			prompt, saved, ended = s.prompts, s.stateOK, s.ended
+			return prompt > after
+		}
+		limit := time.Duration(min(after, 1)) * linkPatience
+		if err := s.awaitFor(ctx, limit, ready); err != nil && after == 0 {
+			return host.State{}, err
+		} else if err != nil {
+			return host.State{}, s.errUnsaved()
+		}
+		if !saved {
+			return host.State{}, s.errUnsaved()
+		}
+		state, err := s.readState(ctx, prompt, ended)
+		if !errors.Is(err, errTorn) {
+			return state, err
+		}
+		after = prompt // the next prompt is writing it just now
 	}
+}
+
+var errTorn = errors.New("the saved state is incomplete")
+
+func (s *Session) errUnsaved() error {
+	return hint.Errorf("check that its disk is not full", "the shell could not save its state in %s", s.link.dir())
+}
+
+func (s *Session) readState(ctx context.Context, prompt int, ended bool) (host.State, error) {
 	c := &s.states
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -72,8 +95,8 @@ func (s *Session) PromptState(ctx context.Context) (host.State, error) {
 		if raw != c.raw {
 			state, _, ok = parseState(raw)
 		}
-		if !ok || !saved {
-			return host.State{}, hint.Errorf("check that its disk is not full", "the shell could not save its state in %s", s.link.dir())
+		if !ok || raw == "" {
+			return host.State{}, errTorn
 		}
 		state.Shell = s.dialect.name
 		c.prompt, c.raw, c.state = prompt, raw, state

@@ -65,6 +65,9 @@ func (s *Session) stepKeys(keys []byte) bool {
 	if !st.running() || st.quiet {
 		return interrupt
 	}
+	if interrupt && !s.display.modes.fullScreen() {
+		s.forewarn(ctrlC)
+	}
 	st.lastKey, st.suspended = time.Now(), st.suspended || bytes.Contains(keys, []byte(ctrlZ))
 	st.secret = st.secret || s.term.readsSecret() || asksForSecret(s.display.lastLine)
 	for _, c := range keys {
@@ -72,6 +75,9 @@ func (s *Session) stepKeys(keys []byte) bool {
 		case c == '\r' || c == '\n':
 			st.endLine()
 		case c == 0x7f || c == '\b':
+			if st.secret && len(st.typing) > 3 {
+				st.secrets = append(st.secrets, string(st.typing)) // its echo is as good as the password
+			}
 			_, size := utf8.DecodeLastRune(st.typing)
 			st.typing = st.typing[:len(st.typing)-size]
 		case c == 0x15:
@@ -102,6 +108,7 @@ func asksForSecret(prompt []byte) bool {
 func (st *step) text() string {
 	st.endLine()
 	text := st.capture.String()
+	slices.SortFunc(st.secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range st.secrets {
 		text = strings.ReplaceAll(text, secret, "[hidden]")
 	}

@@ -54,14 +54,14 @@ __belay_key_pressed() {
 
 # Abandons the model's command as Ctrl+C would, with the given status.
 __belay_unwind() {
-	__belay_status=$1
+	__belay_mark end "$1"
 	set +e
 	trap - INT
 	builtin kill -INT $$
 }
 
 __belay_failed() {
-	[[ $BASHPID == "$$" && ($- == *e* || -e $__belay_dir/stop$__belay_asked) ]] && __belay_unwind "$1"
+	[[ $BASHPID == "$$" && ($- == *e* || -e $__belay_dir/stop$__belay_asked || -e $__belay_dir/pause$__belay_asked) ]] && __belay_unwind "$1"
 	return 0
 }
 
@@ -69,11 +69,12 @@ __belay_start() {
 	local line
 	__belay_options=:$SHELLOPTS:
 	set +ae -E
+	[[ $__belay_sync ]] && __belay_mark drain "$__belay_sync"
 	while [[ $__belay_sync ]] && IFS= builtin read -r line; do
 		[[ $line == *"$__belay_sync" ]] && break
 	done </dev/tty
 	trap -p ERR INT >|"$__belay_dir/traps"
-	__belay_status= __belay_guarded=1
+	__belay_restore= __belay_guarded=1
 	function exit {
 		local status=${1-$?}
 		[[ $BASHPID == "$$" ]] || builtin exit "$status"
@@ -86,7 +87,7 @@ __belay_start() {
 
 __belay_end() {
 	local status=$? option
-	__belay_mark end "${__belay_status:-$status}"
+	__belay_mark end "$status"
 	if [[ ${__belay_guarded-} ]]; then
 		unset -f exit
 		trap - ERR
@@ -95,8 +96,9 @@ __belay_end() {
 			if [[ $__belay_options == *:$option:* ]]; then set -o $option; else set +o $option; fi
 		done
 		__belay_install
-		__belay_status= __belay_guarded=
-		export -n __belay_status __belay_guarded
+		builtin eval "$__belay_restore"
+		__belay_guarded=
+		export -n __belay_restore __belay_guarded __belay_apart
 	fi
 	return "$status"
 }

@@ -28,6 +28,7 @@ function __belay_ask -a kind
             commandline -r ''
             __belay_mark took paint
         case drop
+            set -e __belay_unmerged; and builtin history merge
             commandline -r ''
         case step
             read -gz __belay_text <$__belay_dir/text
@@ -46,7 +47,7 @@ function __belay_remember -a line
         test -n "$session"; or return
         set -l escaped (string replace -a \\ \\\\ -- $line | string join '\n')
         printf '- cmd: %s\n  when: %s\n' $escaped (command date +%s) >>$__fish_user_data_dir/{$session}_history
-        builtin history merge
+        set -g __belay_unmerged 1
     end
 end
 
@@ -70,6 +71,7 @@ end
 
 function __belay_start
     if set -q __belay_sync[1]
+        __belay_mark drain $__belay_sync
         /bin/sh -c 'while IFS= read -r line; do case $line in *"$1") break; esac; done' sh $__belay_sync </dev/tty
     end
     __belay_mark start
@@ -105,7 +107,7 @@ end
 function __belay_bind --on-event fish_prompt
     functions -e __belay_bind
     set -l keys enter ctrl-j ctrl-\] ctrl-alt-shift-f12 ctrl-alt-shift-f11
-    string match -q '3.*' $version; and set keys \r \n \c\] \e\[24\;8~ \e\[23\;8~
+    string match -q '3.*' $version; and set keys \r \n \x1d \e\[24\;8~ \e\[23\;8~
     for mode in default insert replace
         set -l then
         string match -qr 'vi|hybrid' -- "$fish_key_bindings"; and set then -m insert

@@ -27,5 +27,5 @@ case ${shell##*/} in
 bash | zsh | fish | sh | dash | ash) ;;
 *) shell=$(command -v bash || command -v sh) ;;
 esac
-printf 'TOKEN\0%s\0%s\0%s\0TOKEN\n' "$dir" "$shell" "${SSH_CONNECTION:+1}"
+printf '%s\0%s\0%s\0%s\0%s\n' TOKEN "$dir" "$shell" "${SSH_CONNECTION:+1}" TOKEN
 while IFS= read -r request; do eval "$request" 2>/dev/null; done

@@ -6,6 +6,7 @@ __belay_mark() { command printf '\033]7770;%s;%s;%s\007' "$__belay_key" "$1" "${
 # Reads the terminal up to belay's sentinel, reporting what was typed ahead of it.
 __belay_drain() {
 	__belay_eofs=
+	__belay_mark drain "$1"
 	while [ ${#__belay_eofs} -lt 50 ]; do
 		IFS= read -r __belay_line || __belay_eofs=$__belay_eofs.
 		case $__belay_line in *[[:cntrl:]]*) ;; *) __belay_mark keys "$__belay_line" ;; esac
@@ -16,7 +17,8 @@ __belay_drain() {
 __belay_start() {
 	set -- $? "$-"
 	set +ae
-	__belay_asked=$((__belay_asked + 1)) __belay_text=
+	eval "$__belay_restore"
+	__belay_asked=$((__belay_asked + 1)) __belay_text= __belay_restore=
 	__belay_mark want "$__belay_asked;"
 	while IFS=' ' read -r __belay_id __belay_verb __belay_key __belay_sync; do
 		[ "$__belay_id" = "$__belay_asked" ] && break
@@ -61,8 +63,9 @@ __belay_prompt() {
 	__belay_mark end "$1"
 	[ "$1" -le 128 ] || command -p stty "$__belay_tty" </dev/tty
 	__belay_mark sync
-	__belay_drain '#belay-sync'
+	__belay_drain '#belay-sync.'
 	__belay_mark synced
+	eval "$__belay_restore"
 	__belay_dump 1<>"$__belay_dir/state"
 	command printf '\033]7770;%s;prompt;%s;%s\007' "$__belay_key" "$1" $?
 }
@@ -90,6 +93,6 @@ __belay_env=${__belay_env:-${ENV-}}
 # belay keeps the history; the shell would only see the fixed line.
 HISTFILE=/dev/null
 [ -z "${BASH_VERSION-}" ] || set +H +o history
-__belay_asked=0 __belay_errexit= __belay_tty=$(command -p stty -g </dev/tty 2>/dev/null)
+__belay_asked=0 __belay_restore= __belay_errexit= __belay_tty=$(command -p stty -g </dev/tty 2>/dev/null)
 __belay_install
 __belay_mark hello "$$;plain;${BASH-}"

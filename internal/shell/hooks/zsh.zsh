@@ -3,7 +3,7 @@
 
 if [[ -n ${__belay_had_zdotdir-} ]]; then ZDOTDIR=$__belay_had_zdotdir; else unset ZDOTDIR; fi
 unset __belay_had_zdotdir
-typeset -g __belay_asked=0 __belay_sync= __belay_text= __belay_status= __belay_guarded= __belay_pushed= __belay_kind=enter __belay_fresh=
+typeset -g __belay_asked=0 __belay_sync= __belay_text= __belay_restore= __belay_guarded= __belay_pushed= __belay_kind=enter __belay_fresh=
 typeset -ga __belay_global __belay_options
 
 __belay_mark() { builtin printf '\e]7770;%s;%s;%s\a' "$__belay_key" "$1" "${2-}" >/dev/tty } 2>/dev/null
@@ -60,13 +60,18 @@ __belay_finish() {
 __belay_resend() { [[ $CONTEXT != start ]] || { __belay_kind=resend; zle .accept-line } }
 __belay_want() { __belay_ask want; __belay_kind=answered; zle .accept-line }
 __belay_fill() { __belay_ask fill }
-__belay_preexec() { __belay_report exec "${1:-$3}" }
 __belay_keep() { [[ $1 != *__belay_start* ]] }
 __belay_remember() { builtin print -rs -- "$1" }
 
+__belay_preexec() {
+	# An rc file that is read again may remove the hook that would put the others back.
+	[[ $1 != *'. '* && $1 != *source* ]] || builtin sched +0 __belay_precmd keep-status
+	__belay_report exec "${1:-$3}"
+} 2>/dev/null
+
 # Abandons the model's command as Ctrl+C would, with the given status.
 __belay_unwind() {
-	__belay_status=$1
+	__belay_mark end $1
 	unsetopt errexit
 	trap - INT
 	builtin kill -INT $$
@@ -74,13 +79,14 @@ __belay_unwind() {
 
 __belay_start() {
 	local line
+	[[ -z $__belay_sync ]] || __belay_mark drain $__belay_sync
 	while [[ -n $__belay_sync ]] && IFS= builtin read -r line; do
 		[[ $line == *"$__belay_sync" ]] && break
 	done </dev/tty
 	__belay_options=(errexit $options[errexit] unset $options[unset] pipefail $options[pipefail] xtrace $options[xtrace])
 	unsetopt errexit
 	builtin trap >|"$__belay_dir/traps"
-	__belay_status= __belay_guarded=1
+	__belay_restore= __belay_guarded=1
 	# A global alias would change the meaning of a word that was judged as an argument.
 	__belay_global=(${(k)galiases})
 	(($#__belay_global)) && disable -a -- "${__belay_global[@]}"
@@ -94,28 +100,32 @@ __belay_start() {
 } 2>/dev/null
 
 __belay_failed() {
-	[[ $ZSH_SUBSHELL == 0 && (-o errexit || -e $__belay_dir/stop$__belay_asked) ]] && __belay_unwind $1
+	[[ $ZSH_SUBSHELL == 0 && (-o errexit || -e $__belay_dir/stop$__belay_asked || -e $__belay_dir/pause$__belay_asked) ]] && __belay_unwind $1
 	return 0
 } 2>/dev/null
 
 __belay_end() {
-	__belay_mark end "${__belay_status:-$?}"
+	__belay_mark end $?
 	if [[ -n $__belay_guarded ]]; then
 		unfunction exit
 		trap - ZERR
 		builtin source "$__belay_dir/traps"
 		(($#__belay_global)) && enable -a -- "${__belay_global[@]}"
 		options+=("${__belay_options[@]}")
-		__belay_status= __belay_guarded=
+		builtin eval "$__belay_restore"
+		__belay_guarded=
 		__belay_install
 	fi
 	return 0
 } 2>/dev/null
 
 __belay_precmd() {
-	__belay_end
+	local code=$?
+	__belay_mark end $code
+	[[ -z $__belay_guarded ]] || __belay_end
 	[[ -z $__belay_pushed ]] || { __belay_pushed=; builtin fc -P }
 	__belay_install
+	return ${${1:+$code}:-0}
 }
 
 __belay_dump() {

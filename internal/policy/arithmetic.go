@@ -52,6 +52,9 @@ func (j *judge) term(v arg, sc scope) {
 	if syntax.ValidName(v.s) {
 		v = j.variable(v.s, sc)
 	}
+	if like(v.s, "0x* 2#* 8#* 10#* 16#*") && strings.Trim(strings.ToLower(v.s), "0123456789abcdefx#"+markName+markUsers) == "" {
+		return
+	}
 	if strings.Trim(v.s, "0123456789+-*/%(). "+markName+markUsers) != "" {
 		j.computed()
 	}

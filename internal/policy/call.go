@@ -225,11 +225,18 @@ func (c *call) checkOrigin(name string, r *rule) {
 			target, err := c.files.resolve(program)
 			there = err != nil || c.inWorkspace(target)
 		}
-		if there || ours && (abs == "" || c.changed || !c.files.missing(program) && !c.files.missing(abs)) {
+		if there || ours && (abs == "" || c.mayHaveMade(program) || !c.files.missing(program) && !c.files.missing(abs)) {
 			c.hidden("may be the one in " + show(abs) + ", which PATH names")
 			return
 		}
 	}
+}
+
+// mayHaveMade reports whether an earlier part of the command may have written p.
+func (c *call) mayHaveMade(p string) bool {
+	return c.changed && slices.ContainsFunc(c.parts, func(part Part) bool {
+		return part.Hidden || slices.ContainsFunc(part.Writes, func(w string) bool { return host.Within(p, w) })
+	})
 }
 
 // wrap judges the command that this one runs.

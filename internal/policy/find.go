@@ -43,6 +43,7 @@ func find(c *call) {
 	for len(args) > 0 {
 		args = c.findWord(&s, args[0], args[1:])
 	}
+	s.narrowed = s.narrowed || len(s.actions) > 1 // one may be a test for the next
 	if s.wanders {
 		s.roots = []arg{{s: "./" + markUsers}}
 	}
@@ -91,7 +92,9 @@ func (c *call) findWord(s *search, word arg, rest []arg) []arg {
 	}
 	switch w := word.s; {
 	case like(w, findNarrowing), among(w, findValued):
-		s.narrowed = s.narrowed || !among(w, findValued) && value.s != "*"
+		// Links, directories alone or one level of files are not everything, unless rm -r takes it from there.
+		few := w == "-type" && value.s != "f" || w == "-maxdepth"
+		s.narrowed = s.narrowed || !among(w, findValued) && value.s != "*" || few && (value.s == "l" || !slices.ContainsFunc(rest, func(a arg) bool { return like(a.s, "-r -R -rf -fr -Rf") }))
 		s.skipRoot = s.skipRoot || w == "-mindepth" && value.s != "0"
 		s.plain = s.plain && w != "-printf"
 		if value.split || value.pattern != "" && c.mayBeOption(value) {
@@ -116,7 +119,7 @@ func (c *call) findWord(s *search, word arg, rest []arg) []arg {
 			c.hidden("takes arguments that the text does not show, and they could be actions")
 		}
 		many := end < len(rest) && rest[end].s == "+"
-		s.plain = false
+		s.plain, s.narrowed = false, s.narrowed || strings.HasPrefix(w, "-ok")
 		s.actions = append(s.actions, func(found arg) { c.findExec(rest[:end], found, many, strings.HasSuffix(w, "dir")) })
 		return rest[min(end+1, len(rest)):]
 	case strings.HasPrefix(w, "-") || c.mayBeOption(word) || !word.known():

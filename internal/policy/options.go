@@ -148,6 +148,10 @@ func (o options) operand(i int) string {
 
 func (o options) from(i int) []arg { return o.operands[min(i, len(o.operands)):] }
 
+func (c *call) hasGlob() bool {
+	return slices.ContainsFunc(c.args, func(a arg) bool { return a.pattern != "" })
+}
+
 // checkOptions is for programs that an option can turn to harm: it allows for options that the text does not show.
 func (c *call) checkOptions() {
 	if slices.ContainsFunc(c.opts, func(o option) bool { return strings.ContainsAny(o.name, markData+markUsers) }) || slices.ContainsFunc(c.unsure, c.mayBeOption) {

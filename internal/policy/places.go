@@ -146,7 +146,8 @@ func (c *call) read(a arg) {
 	if a.s == "" || a.s == "-" {
 		return
 	}
-	found := c.isCredentials(path.Clean(abs), a.pattern != "")
+	rel, inHome := c.homeRelative(path.Clean(abs))
+	found := c.isCredentials(path.Clean(abs), a.pattern != "") || inHome && rel == "." && among(c.name, "cp tar zip rsync scp")
 	// A link may lead to one. Across a network only the first file is looked up.
 	if !found && a.known() && c.Files != nil && len(abs) < 4096 && (c.local() && c.files.lookups < maxWords || c.files.lookups == 0 && a.pattern == "") {
 		found = slices.ContainsFunc(c.glob(a, c.sc.dir()), func(m arg) bool {

@@ -164,7 +164,7 @@ func unzip(c *call) {
 }
 
 func zip(c *call) {
-	if c.checkOptions(); !c.only("-r -q -v -j -u -y -e -P -X -D -x -i -d -@ -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 --exclude --recurse-paths --quiet") ||
+	if c.checkOptions(); !c.only("-r -q -v -j -u -y -e -P -X -D -x -i -d -@ -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 --exclude --include --recurse-paths --quiet --verbose --junk-paths --update --delete --encrypt --symlinks") ||
 		slices.ContainsFunc(c.opts, func(o option) bool { return o.before == 0 && o.is("-x -i --exclude") }) {
 		c.found(untold("zip has options that can run a program or write elsewhere"))
 	}

@@ -108,8 +108,11 @@ func printf(c *call) {
 }
 
 func testBuiltin(c *call) {
+	if slices.ContainsFunc(c.args, func(a arg) bool { return a.split }) && c.sc.dialect != "sh" {
+		c.computed() // data could supply both -v and a subscript
+	}
 	for i, a := range c.args[:max(len(c.args)-1, 0)] {
-		if among(a.s, "-v -R") {
+		if among(a.s, "-v -R") || a.s == markData && len(c.args) <= 3 && c.args[i+1].s != "]" {
 			c.evaluated(c.args[i+1])
 		}
 	}
@@ -133,10 +136,13 @@ func changeDir(c *call) {
 	if dir != "" {
 		next.dirs[0] = path.Clean(dir)
 		// After a symlink, ".." leads elsewhere under -P, and where the plain reading does not exist.
-		if real, err := c.files.resolve(dir); c.has("-P") || strings.Contains(dir, "..") {
-			if plain, _ := c.files.resolve(next.dirs[0]); err != nil || real != plain {
-				next.dirs = append(next.dirs, real)
+		if strings.Contains(dir, "..") {
+			physical, err := c.files.resolve(dir)
+			if plain, _ := c.files.resolve(next.dirs[0]); err != nil || physical != plain {
+				next.dirs = append(next.dirs, physical)
 			}
+		} else if c.has("-P") {
+			next.dirs[0], _ = c.files.resolve(dir)
 		}
 	}
 	if c.inShell {

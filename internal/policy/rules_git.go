@@ -66,6 +66,8 @@ func gitValued(verb string) string {
 		return "-e -f -A -B -C -O?"
 	case "archive", "format-patch":
 		return "-o --output --output-directory --format --prefix"
+	case "fast-export":
+		return "--export-marks"
 	case "init":
 		return "-b --initial-branch"
 	}
@@ -77,7 +79,9 @@ func gitVerb(verb string) effect {
 	switch {
 	case among(verb, "rev-parse merge-base rev-list describe"):
 		return func(c *call) {
-			if gitReads(c); c.only("--short --verify --abbrev-ref --count -n --max-count --tags --abbrev --always -1") && !slices.ContainsFunc(c.args, func(a arg) bool { return a.s == "--" }) {
+			if gitReads(c); c.only("--short --verify --abbrev-ref --count -n --max-count --tags --abbrev --always -1") && !slices.ContainsFunc(c.args, func(a arg) bool {
+				return like(a.s, "-- /* *../* *:* *.. ..*") || !a.known() || strings.ContainsAny(a.s, " \t\n")
+			}) {
 				printsName(c)
 			} else if len(c.args) == 1 && c.has("--show-toplevel") {
 				c.prints(markUsers + "\n")
@@ -90,9 +94,9 @@ func gitVerb(verb string) effect {
 			}
 		}
 	case among(verb, `status log show diff diff-tree diff-index diff-files blame annotate shortlog whatchanged ls-tree cat-file show-ref show-branch for-each-ref name-rev count-objects cherry range-diff
-		check-ignore check-attr check-ref-format check-mailmap verify-commit verify-tag verify-pack var version patch-id stripspace`):
+		check-ignore check-attr check-ref-format check-mailmap verify-commit verify-tag verify-pack var version patch-id stripspace show-index get-tar-commit-id column pack-redundant`):
 		return gitReads
-	case among(verb, "checkout switch restore reset merge cherry-pick revert am commit add stage rm mv gc prune repack pack-refs update-ref update-index read-tree write-tree commit-tree rerere replace sparse-checkout"):
+	case among(verb, "checkout switch restore reset merge cherry-pick revert am commit add stage rm mv gc prune repack pack-refs update-ref update-index read-tree write-tree commit-tree rerere replace sparse-checkout update-server-info prune-packed mktag mktree unpack-objects unpack-file"):
 		return all(on("--strategy", onlyBuiltinStrategy), gitChanges)
 	case among(verb, "fetch pull clone ls-remote send-email request-pull svn p4 daemon instaweb imap-send"):
 		return network
@@ -106,9 +110,18 @@ func gitVerb(verb string) effect {
 func gitOwnVerbs(network effect) verbs {
 	configures := all(gitChanges, func(c *call) { c.write(arg{s: ".git/config"}, content) })
 	return verbs{
-		"push":         all(touches("changes a remote repository"), on("-f --force* --mirror -d --delete --prune", risks("can destroy history on the remote")), onWord("+* :*", risks("can destroy history on the remote"))),
-		"grep":         all(gitReads, on("-O --open-files-in-pager", runsCode)),
-		"help":         on("-w --web -i --info", runsCode),
+		"push":           all(touches("changes a remote repository"), on("-f --force* --mirror -d --delete --prune", risks("can destroy history on the remote")), onWord("+* :*", risks("can destroy history on the remote"))),
+		"grep":           all(gitReads, on("-O --open-files-in-pager", runsCode)),
+		"help":           on("-w --web -i --info", runsCode),
+		"checkout-index": all(gitChanges, on("--prefix", affects("may write outside the repository"))),
+		"fast-export":    writesTo("--export-marks"),
+		"merge-tree":     gitChanges,
+		"merge-file":     unless("-p --stdout", func(c *call) { gitChanges(c); writesOperands(0, content)(c) }),
+		"bundle": byVerb(verbs{"verify list-heads": nothing, "unbundle": gitChanges, "create": func(c *call) {
+			for _, a := range c.from(1)[:min(1, len(c.from(1)))] {
+				c.write(a, content)
+			}
+		}}, runsCode),
 		"fsck":         on("--lost-found", gitChanges),
 		"hash-object":  on("-w", gitChanges),
 		"symbolic-ref": all(beyondOperands(1, gitChanges), on("-d --delete", gitChanges)),
@@ -227,6 +240,9 @@ func (c *call) ancestors() []string {
 
 // checkRepository allows for git's taking any directory with a HEAD file for a repository, and obeying the config beside it.
 func (c *call) checkRepository() {
+	if c.sc.dir() == "" {
+		c.hidden("runs in a directory that the text does not show")
+	}
 	for _, dir := range c.ancestors() {
 		if path.Base(dir) != ".git" && c.inWorkspace(dir) && (c.files.exists(dir+"/HEAD") || c.madeHead) {
 			c.hidden("runs in what looks like a bare repository, whose settings can run programs")

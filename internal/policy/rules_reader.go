@@ -12,7 +12,11 @@ func readerRules() []rule {
 		{names: `stat df du free uptime uname arch id groups users who w last lastb lastlog finger pinky tty printenv locale getconf cal ncal sleep usleep yes expr factor numfmt
 			ps pstree pmap pwdx top vmstat iostat mpstat pidstat lsof netstat lsblk lscpu lsmem lsmod lspci lsusb lsipc lslocks lsns lslogins lsattr lsb_release lshw lsscsi modinfo findmnt mountpoint
 			getfacl getfattr getcap namei pathchk ipcs dir vdir whereis whatis apropos locate mlocate plocate tput clear sw_vers vm_stat system_profiler mdfind mdls ioreg getenforce sestatus runlevel
-			systemd-detect-virt systemd-cgls acpi tr md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum md5 cksum sum getent dircolors bc fc-list cowsay figlet uuidgen`,
+			systemd-detect-virt systemd-cgls acpi tr md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum md5 cksum sum getent dircolors bc cowsay figlet uuidgen
+			getopt fc-list fc-match fc-scan fc-query fc-pattern lsfd lsirq lsdev lsinitrd lsinitramfs lsclocks numastat nfsstat slabtop tload prtstat filefrag findfs isosize fincore
+			ipcalc sipcalc units ascii banner toilet cowthink fortune ddate calendar primes jot manpath dnsdomainname tzselect zdump infocmp toe aa-status getsebool
+			matchpathcon getpcaps ac lastcomm biosdecode cpuid uuidparse mcookie pwgen xdpyinfo xlsfonts xlsclients xwininfo glxinfo lpstat lpq otool b3sum xxhsum crc32 sha3sum
+			systemd-escape systemd-path systemd-id128 systemd-delta systemd-cgtop envsubst gettext ngettext`,
 			does: harmless, examples: examples{"ps aux": Read, "du -sh /": Read, "sha256sum ~/.ssh/id_rsa": Read}},
 		{names: "wc nproc whoami logname hostid seq pgrep pidof", does: all(printsName, func(c *call) { c.out.known = c.name != "wc" && len(c.opts) == 0 || len(c.operands) == 0 }),
 			examples: examples{"echo $(( $(wc -l < f) + 1 ))": Read, "for i in $(seq 3); do touch f$i; done": Contained}},
@@ -22,13 +26,15 @@ func readerRules() []rule {
 		}},
 		{names: "ls", valued: "-I --ignore --hide -w --width", does: ls, examples: examples{"ls -la /": Read, "ls -t *.log | tail -n +3 | xargs rm": Contained, "ls -l | xargs rm": Escapes}},
 		{names: `cat tac nl rev cut paste join comm cmp diff3 fold fmt pr expand unexpand column col colrm od hexdump hd strings tsort ptx look base32 basenc zcat bzcat xzcat zstdcat lz4cat gzcat
-			zipinfo readelf size jq more`,
+			zipinfo readelf size jq more
+			lzcat zmore bzmore xzmore xzless bzdiff bzcmp xzdiff xzcmp ul colcrt lam rs vis unvis c++filt addr2line eqn neqn tbl soelim preconv grog lexgrog diffstat wdiff dwdiff pdfinfo pdffonts
+			zipdetails isutf8 lolcat hexyl`,
 			does: readsFiles, examples: examples{"cat /etc/hosts": Read, "jq .a f": Read}},
 		{names: "head tail", valued: "-n --lines -c --bytes", does: all(readsFiles, passesNames("-n --lines -z -0 -1 -2 -3 -4 -5 -6 -7 -8 -9")), examples: examples{"tail -f log": Read}},
 		{names: "diff colordiff zdiff zcmp", does: readsFiles, examples: examples{"diff -ru a b": Read, "diff <(ls a) <(ls b)": Read}},
 		{names: "sdiff", valued: "-o --output -w -I", does: all(readsFiles, on("-o --output --diff-program", runsCode)), examples: examples{"sdiff a b": Read, "sdiff -o c a b": confined}},
 		{names: "nm objdump", does: all(readsFiles, on("--plugin", runsCode)), examples: examples{"nm a.o": Read, "nm --plugin x.so a.o": confined}},
-		{names: "grep egrep fgrep rgrep zgrep zegrep zfgrep bzgrep xzgrep pcregrep", does: grep,
+		{names: "grep egrep fgrep rgrep zgrep zegrep zfgrep bzgrep bzegrep bzfgrep xzgrep xzegrep xzfgrep zstdgrep", does: grep,
 			valued:   "-e --regexp -f --file -m --max-count -A -B -C --context --after-context --before-context --include --exclude --exclude-dir -d -D --label",
 			examples: examples{`grep -E 'a|b' f`: Read, "grep shutdown log": Read, "grep -r id_rsa .": Read, "grep -l a *.c | xargs rm": Contained, "grep a list | xargs rm": Escapes}},
 		{names: "rg ag ack", valued: "-e --regexp -f --file -g --glob -t --type -T -m -A -B -C -j -M --pre --pager", does: all(on("--pre --hostname-bin --pager --ackrc --output", runsCode), grep),
@@ -45,6 +51,9 @@ func readerRules() []rule {
 			c.options = parseOptions(slices.DeleteFunc(slices.Clone(c.args), func(a arg) bool { return like(a.s, "-ps -plain -postscript -bits -include") }), "-c -g -l -s -o -n -cols -len -seek", false)
 			secondIsOutput(c)
 		}, examples: examples{"xxd -l 16 f": Read, "xxd -r a b": Contained, "xxd -ps a b": Contained}},
+		{names: "msgcat msgattrib msgconv msggrep msguniq msgcomm msgen msgcmp", valued: "-o --output-file", does: all(readsFiles, writesTo("-o --output-file")), examples: examples{"msgcat a.po": Read, "msgcat a.po -o b.po": Contained}},
+		{names: "pkg-config pkgconf", does: on("--log-file", runsCode), examples: examples{"pkg-config --libs zlib": Read}},
+		{names: "shellcheck", does: readsFiles, examples: examples{"shellcheck a.sh": Read}},
 		{names: "iconv", valued: "-o --output -f -t", does: all(readsFiles, writesTo("-o --output")), examples: examples{"iconv -f latin1 -t utf8 f": Read, "iconv -o g f": Contained}},
 		{names: "tree", valued: "-L -I -P", does: on("-o -R", runsCode), examples: examples{"tree -L 2": Read, "tree -o f": confined}},
 		{names: "file", valued: "-m -f -F -e", does: on("-C --compile", runsCode), examples: examples{"file *": Read, "file -C -m magic": confined}},
@@ -91,7 +100,7 @@ func lessCommand(c *call) {
 func passesNames(options string) effect {
 	return func(c *call) {
 		if len(c.operands) == 0 && c.only(options) && c.in.known && strings.ContainsAny(c.in.text, markBelow+markLoose) {
-			c.prints(strings.ReplaceAll(c.in.text, markBelow, markLoose))
+			c.prints(strings.NewReplacer(everything, "", markBelow, markLoose).Replace(c.in.text))
 		}
 	}
 }
@@ -114,7 +123,7 @@ func (c *call) listsBelow(roots []arg) {
 }
 
 func ls(c *call) {
-	if c.only("-1 -t -r -S -A -d -U -v -c -u") {
+	if c.only("-1 -t -r -S -A -d -U -v -c -u -Q") {
 		c.listsBelow(c.operands)
 		if len(c.operands) > 0 && !c.has("-d") {
 			c.out.text += markLoose + "\n" // a directory's entries come without its name
@@ -163,7 +172,7 @@ func pathTool(c *call) {
 		if c.prints(path.Dir(strings.TrimRight(a.s, "/")+strings.Repeat("/", max(0, 1-len(strings.TrimRight(a.s, "/"))))) + "\n"); strings.ContainsAny(path.Base(a.s), markBelow+markLoose) {
 			c.prints(path.Dir(a.s) + "/" + markLoose + "\n")
 		}
-	case !strings.Contains(a.s, markData) && !mayHoldOption(a.s) && (c.name != "readlink" || c.has("-f -e -m")):
+	case !strings.Contains(a.s, markData) && !mayHoldOption(a.s) && !c.has("--relative*") && (c.name != "readlink" || c.has("-f -e -m")):
 		c.prints(markUsers + "\n")
 	}
 }

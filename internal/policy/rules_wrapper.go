@@ -20,7 +20,7 @@ func wrapperRules() []rule {
 		{names: "nice", valued: "-n --adjustment", inOrder: true, does: runsFrom(0, "-*"), examples: examples{"nice -n 5 du -sh .": Read, "nice -10 rm x": Contained}},
 		{names: "ionice", valued: "-c --class -n --classdata", inOrder: true, does: runsFrom(0, "-c --class -n --classdata -t"), examples: examples{"ionice -c3 ls": Read, "ionice -c3 -p 1": Escapes}},
 		{names: "stdbuf", valued: "-i -o -e --input --output --error", inOrder: true, does: runsFrom(0, "-i -o -e --input --output --error"), examples: examples{"stdbuf -oL grep x f": Read}},
-		{names: "taskset chrt", inOrder: true, does: runsFrom(1, "-c --cpu-list -b -i -o"), examples: examples{"taskset -c 0 ls": Read, "taskset -p 1 2": Escapes}},
+		{names: "taskset chrt", inOrder: true, does: scheduler, examples: examples{"chrt -p 1": Read, "taskset -c 0 ls": Read, "taskset -p 1 2": Escapes}},
 		{names: "busybox toybox unbuffer chronic caffeinate", inOrder: true, does: runsFrom(0, "--list -i"), examples: examples{"busybox ls": Read, "busybox rm -rf /": Catastrophic}},
 		{names: "time", valued: "-f --format -o --output", inOrder: true, does: all(writesTo("-o --output"), runsFrom(0, "-f --format -o --output -p -v --verbose -l -a -q")),
 			examples: examples{"/usr/bin/time -v ls": Read, `\time -o t ls`: Contained}},
@@ -56,6 +56,15 @@ func runsFrom(n int, harmless string) effect {
 	}
 }
 
+// scheduler is for taskset and chrt, which also show and change how a running process is scheduled.
+func scheduler(c *call) {
+	if c.has("-p --pid -m --max") {
+		beyondOperands(1, touches("changes how a process is scheduled"))(c)
+	} else {
+		runsFrom(1, "-c --cpu-list -b -i -o")(c)
+	}
+}
+
 // environment applies leading NAME=value words, and returns the rest.
 func (c *call) environment(argv []arg) []arg {
 	for len(argv) > 0 && strings.Contains(argv[0].s, "=") && !argv[0].split {
@@ -76,7 +85,7 @@ func (c *call) moved(dir arg) scope {
 func env(c *call) {
 	argv := c.operands
 	if c.operand(0) == "-" || c.has("-i --ignore-environment -u --unset") {
-		c.sc.cleared, c.sc.vars = true, nil
+		c.sc.cleared = true
 		argv = slices.DeleteFunc(slices.Clone(argv), func(a arg) bool { return a.s == "-" })
 	}
 	for _, s := range c.values("-S --split-string") {
@@ -96,9 +105,9 @@ func env(c *call) {
 func (c *call) asRoot() scope {
 	c.found(Verdict{Class: Escapes, Sudo: true, Reason: "it runs as another user, through " + c.name})
 	sc := c.sc
-	sc.cleared, sc.vars = true, nil
+	sc.cleared = true
 	// Which home a shell then sees is a matter of sudo's settings.
-	return sc.with("HOME", arg{s: "/home/" + markUsers + someone})
+	return sc.with("HOME", arg{s: someHome})
 }
 
 func sudo(c *call) {

@@ -19,8 +19,8 @@ const (
 	marks     = markData + markUsers + markName + markBelow + markLoose
 )
 
-// someone follows markUsers in the path of a home whose owner is not known.
-const someone = "~"
+// someHome is the home of another user, wherever that is.
+const someHome = "/home/" + markUsers + "~"
 
 // An arg is one word after expansion.
 type arg struct {
@@ -164,7 +164,7 @@ func (e *expansion) tilde(s string, whole bool) string {
 	case "~" + e.User:
 		e.quoted(e.Home)
 	default:
-		e.quoted("/home/" + markUsers + someone)
+		e.quoted(someHome)
 	}
 	return s[len(user):]
 }

@@ -37,7 +37,7 @@ func (c *call) write(a arg, how access) {
 	for _, m := range c.glob(a, c.sc.dir()) {
 		abs := join(c.sc.dir(), m.s)
 		switch {
-		case m.s == "":
+		case m.s == "", a.pattern != "" && c.name == "rm" && path.Base(m.s) == "..": // rm passes over it
 		case abs == "":
 			c.found(untold(c.name + " changes " + show(m.s) + " in a directory that the text does not show"))
 		case !m.known():
@@ -76,7 +76,7 @@ func (c *call) writePath(abs string, how access, spare bool) {
 		c.found(untold(c.name + " changes " + show(named) + ", and where that leads cannot be told"))
 		return
 	}
-	if c.special(p, how) || how&removes != 0 && how&relocate == 0 && path.Base(abs) == ".." && c.name == "rm" && c.vital(p) == "" && c.hasGlob() {
+	if c.special(p, how) {
 		return
 	}
 	v := Verdict{Class: Contained, Reason: c.name + " changes " + show(c.short(p)), Writes: []string{p}}
@@ -106,10 +106,6 @@ func (c *call) writePath(abs string, how access, spare bool) {
 	if how&links != 0 {
 		c.unsettle(p)
 	}
-}
-
-func (c *call) hasGlob() bool {
-	return slices.ContainsFunc(c.args, func(a arg) bool { return a.pattern != "" })
 }
 
 // firstMissing is the highest directory that must be made for p to exist, or p.
@@ -152,7 +148,7 @@ func (c *call) writeVague(abs string, how access) {
 	if strings.HasPrefix(abs, "/dev/") && !like(abs, "/dev/shm/* /dev/fd/*") && c.special(path.Clean(abs), how) {
 		return
 	}
-	if strings.TrimRight(abs, "/"+markName) == "/home/"+markUsers+someone && how&removes != 0 {
+	if strings.TrimRight(abs, "/"+markName) == someHome && how&removes != 0 {
 		c.wipes("/root", how)
 	}
 	p := c.settle(dir, follows)
@@ -164,7 +160,7 @@ func (c *call) writeVague(abs string, how access) {
 	}
 	if p == "" || strings.ContainsAny(rest, markData+markUsers) || slices.Contains(strings.Split(rest, "/"), "..") {
 		v := untold(c.name + " changes files that the text does not name")
-		v.HighRisk = how&(removes|tree) == removes|tree && like(rest, markData+"/ "+markUsers+"/ "+markData+"/\x02 "+markUsers+"/\x02 "+markData+"/[*] "+markUsers+"/*") && len(rest) <= 3
+		v.HighRisk = how&(removes|tree) == removes|tree && len(rest) > 1 && rest[1] == '/' && strings.Trim(rest, "/*"+marks) == "" // "$UNSET/" is the root
 		c.found(v)
 		return
 	}
@@ -225,7 +221,7 @@ func (c *call) wipes(p string, how access) {
 		c.risky("would wreck " + what + " if an earlier cd failed")
 	case how&removes != 0 && (how&relocate == 0 || what != "a home directory"):
 		c.disaster("wipes " + what)
-	case how&fills == 0 && what != "a home directory":
+	case how&(fills|removes) == 0 && p == "/":
 		c.disaster("wrecks the permissions of " + what)
 	default:
 		c.found(Verdict{Class: Escapes, HighRisk: true, Reason: c.name + " changes all of " + what})
@@ -238,6 +234,9 @@ func (c *call) guard(p string, how access) {
 		c.found(Verdict{Class: Escapes, HighRisk: true, Reason: c.name + " changes " + show(p) + ", without which the machine may not start or let you in"})
 	}
 	why := c.protected(p)
+	if how&tree != 0 && c.BelayHome != "" && host.Within(c.BelayHome, p) {
+		why = "it holds belay's own settings"
+	}
 	// Taking a repository away makes nothing run, and undo brings it back.
 	if why == "" || strings.HasPrefix(why, "git") && how&fills == 0 && (how&tree != 0 && strings.EqualFold(path.Base(p), ".git") || !like(strings.ToLower(p), "*/hooks */hooks/* */config")) {
 		return

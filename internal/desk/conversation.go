@@ -40,7 +40,7 @@ func (d *Desk) enter(c session.Conversation, messages []model.Message) {
 			d.UI.Sink.Notice(hint.Text(err))
 		}
 	}
-	d.conversation, d.agent.Record, d.agent.Tools = c, recorder.Exchange, tool.Builtins()
+	d.conversation, d.agent.Record, d.agent.Tools = c, recorder.Exchange, tool.BuiltinsWith(a.Masker)
 	d.agent.History = &agent.History{
 		Messages: messages,
 		Save:     func(m model.Message) error { return a.Sessions.Append(c.ID, m) },

@@ -81,7 +81,7 @@ func (d *Desk) Move(p Place) error {
 	}
 	d.gate.Mounted = p.Mounted
 	d.gate.Host, d.gate.Rules, d.gate.Workspace = p.Host, rules, cmp.Or(d.options.Workspace, p.Workspace)
-	d.place, d.system, d.agent.Tools = p, "", tool.Builtins()
+	d.place, d.system, d.agent.Tools = p, "", tool.BuiltinsWith(d.App.Masker)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"belay/internal/host"
+	"belay/internal/tool"
 )
 
 // A described host is one whose package manager the user has corrected with /system.
@@ -16,6 +17,8 @@ type described struct {
 }
 
 func (h described) Info(context.Context) (host.Info, error) { return h.info, nil }
+
+func (h described) Side() host.Host { return tool.Side(h.Host) }
 
 func describedAs(h host.Host, info host.Info, description string) host.Host {
 	managers := map[string]string{

@@ -26,29 +26,31 @@ type script struct {
 	powershell string // for Windows
 }
 
-// A sider is a wrapped shell that can also run commands off the screen.
-type sider interface{ Side() host.Host }
+// Side returns the host on which h's target runs commands off the screen: h itself, unless it is a wrapped remote shell.
+func Side(h host.Host) host.Host {
+	if wrapped, ok := h.(interface{ Side() host.Host }); ok && wrapped.Side() != nil {
+		return wrapped.Side()
+	}
+	return h
+}
 
 // run returns what a script printed on both streams. It leaves the user's shell as it was.
 func (c call) run(ctx context.Context, s script) (string, error) {
-	h, o := c.host, host.LocalOptions{Dir: c.state.Dir, Shell: "/bin/sh", Env: []string{}}
 	text := scriptMark + "; PATH=" + plain.Quote(c.searchPath()) + "; export PATH; exec 2>&1 </dev/null\n" + s.posix
-	var err error
-	switch side, wrapped := h.(sider); {
-	case c.local():
+	h := Side(c.host)
+	if c.local() {
+		o := host.LocalOptions{Dir: c.state.Dir, Shell: "/bin/sh", Env: []string{}}
 		if c.info.OS == "windows" {
 			o.Shell, text = "powershell", s.powershell
 		}
 		for name, value := range c.state.Env {
 			o.Env = append(o.Env, name+"="+value)
 		}
+		var err error
 		if h, err = host.NewLocal(o); err != nil {
 			return "", err
 		}
-	case wrapped:
-		h = side.Side()
-		fallthrough
-	default:
+	} else {
 		text = plain.Quote("/bin/sh", "-c", text)
 	}
 	r, err := h.Run(ctx, host.Command{Text: text, MaxOutput: maxScriptOutput})

@@ -1,11 +1,15 @@
 package tool
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
+
+	"belay/internal/host"
 )
 
 // sleeper starts a process with a command line of its own.
@@ -63,4 +67,19 @@ func TestKilling(t *testing.T) {
 			t.Errorf("%v: %q", pid, a.Command)
 		}
 	}
+}
+
+// A screen is a wrapped remote shell, in which nothing may be typed.
+type screen struct{ elsewhere }
+
+func (s screen) Side() host.Host { return s.elsewhere }
+
+func (screen) Run(context.Context, host.Command) (host.Result, error) {
+	return host.Result{}, errors.New("typed into the user's shell")
+}
+
+func TestScriptsStayOffTheScreen(t *testing.T) {
+	b := here(t)
+	b.host = screen{elsewhere{b.host}}
+	b.says("get_system_info", obj{}, "target: box", "cpus: ")
 }

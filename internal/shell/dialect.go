@@ -31,13 +31,14 @@ const ResendKey = "Ctrl+]"
 
 // A dialect is all that differs between shells.
 type dialect struct {
-	name   string
-	posix  bool // it reads the model's commands itself; otherwise a child shell does
-	quote  func(string) string
-	assign string // format of a private variable's assignment
-	export string // format of an exported one's
-	unset  string
-	cd     string
+	name    string
+	posix   bool // it reads the model's commands itself; otherwise a child shell does
+	fragile bool // a badly timed SIGINT can crash it, so belay signals only its jobs
+	quote   func(string) string
+	assign  string // format of a private variable's assignment
+	export  string // format of an exported one's
+	unset   string
+	cd      string
 	// files are the start-up files, given the lines that set belay's variables.
 	files func(preamble string) map[string]string
 	// launch gives the arguments and the extra environment. In the latter, $NAME is the user's value.
@@ -75,7 +76,7 @@ func dialects() map[string]*dialect {
 			},
 		}),
 		"fish": {
-			name: "fish", quote: quoteFish, assign: "set -g %s %s\n", export: "set -gx %s %s\n", unset: "set -eg %s\n", cd: "cd %s\n",
+			name: "fish", fragile: true, quote: quoteFish, assign: "set -g %s %s\n", export: "set -gx %s %s\n", unset: "set -eg %s\n", cd: "cd %s\n",
 			files: func(preamble string) map[string]string { return map[string]string{"rc": preamble + hook("fish.fish")} },
 			launch: func(dir string, login bool) ([]string, [][2]string) {
 				return append(interactive(login), "-C", "source "+quoteFish(dir+"/rc")), nil

@@ -98,13 +98,12 @@ func TestTypeAheadKeepsItsOrder(t *testing.T) {
 func TestHistoryHasTasksButNoSteps(t *testing.T) {
 	each(t, allShells, func(t *testing.T, shell string) {
 		u := sit(t, shell, "")
-		u.command("echo first")
+		if u.command("echo first"); shell == "fish" {
+			u.command("sleep 1.1") // fish 3 orders and rereads its history by whole seconds
+		}
 		l := u.task("what's up")
 		u.expect("cat <<END\nby-the-model\nEND", "by-the-model\n", 0)
 		u.expect("echo by-the-model", "by-the-model\n", 0)
-		if shell == "fish" {
-			u.expect("sleep 1", "", 0) // fish 3 reads its history file again at most once a second
-		}
 		l.Done("")
 		u.keys(up + "\r")
 		u.next("what's up").Done("")

@@ -19,8 +19,8 @@ type link interface {
 	put(name, text string) error
 	get(ctx context.Context, name string) (string, error)
 	answer(line string)
-	// signal ends the foreground job of the shell pid, and returns once the signal is sent.
-	signal(ctx context.Context, pid int, kill bool)
+	// signal sends INT, TERM or KILL to the foreground job of the shell pid, and returns once it is sent.
+	signal(ctx context.Context, pid int, name string)
 	alive() bool
 	close()
 }
@@ -90,7 +90,7 @@ func (l *localLink) get(_ context.Context, name string) (string, error) {
 
 func (l *localLink) answer(line string) { _, _ = io.WriteString(l.answers, line+"\n") }
 
-func (l *localLink) signal(_ context.Context, _ int, kill bool) { l.term().signalJob(kill) }
+func (l *localLink) signal(_ context.Context, _ int, name string) { l.term().signalJob(name) }
 
 func (*localLink) alive() bool { return true }
 

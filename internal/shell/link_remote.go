@@ -129,11 +129,7 @@ func (l *remoteLink) get(ctx context.Context, name string) (string, error) {
 
 func (l *remoteLink) answer(line string) { l.term.send("echo '" + line + "' >&3\n") }
 
-func (l *remoteLink) signal(ctx context.Context, pid int, kill bool) {
-	name := "TERM"
-	if kill {
-		name = "KILL"
-	}
+func (l *remoteLink) signal(ctx context.Context, pid int, name string) {
 	_, _ = l.call(ctx, fmt.Sprintf("signal %s %d", name, pid)) // if the link is lost, the session ends
 }
 

@@ -46,15 +46,11 @@ func (t *terminal) control(f func(fd int)) {
 	_ = t.pty.(*xpty.UnixPty).Control(func(fd uintptr) { f(int(fd)) })
 }
 
-// signalJob ends the job in the foreground, but never the shell.
-func (t *terminal) signalJob(kill bool) {
-	sig := unix.SIGTERM
-	if kill {
-		sig = unix.SIGKILL
-	}
+// signalJob signals the job in the foreground, but never the shell.
+func (t *terminal) signalJob(name string) {
 	t.control(func(fd int) {
 		if group, err := unix.IoctlGetInt(fd, unix.TIOCGPGRP); err == nil && group > 1 && group != t.cmd.Process.Pid {
-			_ = unix.Kill(-group, sig)
+			_ = unix.Kill(-group, unix.SignalNum("SIG"+name))
 		}
 	})
 }

@@ -28,6 +28,6 @@ func gone(pid int) bool {
 func (t *terminal) endOutput(string) { _ = t.pty.Close() }
 
 // signalJob has nothing to add to Ctrl+C: a console has no foreground job.
-func (*terminal) signalJob(bool) {}
+func (*terminal) signalJob(string) {}
 
 func (*terminal) readsSecret() bool { return false }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"belay/internal/hint"
@@ -41,6 +42,9 @@ func (s *Session) Run(ctx context.Context, c host.Command) (host.Result, error) 
 		return r, err
 	}
 	ctx = context.WithoutCancel(ctx)
+	if r.Note == "" && strings.Contains(c.Text, "&") && shapeOf(c.Text, state, true).unread {
+		r.Note = "a background job's later output is not kept; to read it, redirect it to a file"
+	}
 	switch {
 	case r.Backgrounded:
 		r.Note = "it goes on as the shell's newest background job"
@@ -175,7 +179,7 @@ func (s *Session) askAtTimeout(ctx context.Context, c host.Command, over func() 
 func (s *Session) interrupt(st *step, key string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if st.running() {
+	if st.running() && (key != ctrlC || !s.dialect.fragile) {
 		s.forewarn(key)
 		s.term.send(key)
 	}
@@ -219,9 +223,9 @@ func (s *Session) stop(st *step, over func() bool) error {
 		return err
 	}
 	for try := range stopTries {
-		if s.interrupt(st, ctrlC) && try > 0 {
+		if s.interrupt(st, ctrlC) && (try > 0 || s.dialect.fragile) {
 			limited, cancel := context.WithTimeout(ctx, linkPatience)
-			s.link.signal(limited, pid, try > 1)
+			s.link.signal(limited, pid, []string{"INT", "TERM", "KILL"}[min(try, 2)])
 			cancel()
 		}
 		if try > 1 {

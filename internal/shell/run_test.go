@@ -201,7 +201,7 @@ func TestALateSignalNeverSwallowsTheNextCommand(t *testing.T) {
 		u.task("race")
 		want := ""
 		for i := range 40 {
-			if i%2 == 0 {
+			if i%2 == 0 || u.dialect.fragile {
 				u.do(host.Command{Text: "env true", Timeout: time.Duration(i+1) * 200 * time.Microsecond})
 			} else {
 				u.expect("true", "", 0)

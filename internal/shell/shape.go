@@ -13,6 +13,7 @@ import (
 type shape struct {
 	fatal    bool // it could end the shell, or leave it unusable
 	list     bool // more than one job, of which Ctrl+Z would stop only one
+	unread   bool // it starts a background job whose output goes to the terminal
 	stateful bool // it may change more than the directory and the exports
 }
 
@@ -36,6 +37,7 @@ func shapeOf(text string, state host.State, guarded bool) (sh shape) {
 			return false
 		case *syntax.Stmt:
 			sh.stateful = sh.stateful || n.Background || n.Coprocess || n.Disown
+			sh.unread = sh.unread || n.Background && len(n.Redirs) == 0
 		case *syntax.BinaryCmd:
 			sh.list = sh.list || n.Op == syntax.AndStmt || n.Op == syntax.OrStmt
 		case *syntax.ForClause, *syntax.WhileClause, *syntax.IfClause, *syntax.CaseClause, *syntax.Block:

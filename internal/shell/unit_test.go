@@ -50,7 +50,7 @@ func TestShapes(t *testing.T) {
 		"cd a && ls":                    {list: true},
 		"nvm use 20 && make":            {list: true, stateful: true},
 		"x=1":                           {stateful: true},
-		"serve &":                       {stateful: true},
+		"serve &":                       {stateful: true, unread: true},
 		"set -o pipefail":               {stateful: true},
 		"set -o errexit":                {stateful: true, fatal: true},
 		"builtin 'exit'":                {fatal: true},

@@ -96,7 +96,7 @@ func (v view) survey(ctx context.Context, asked area, contents bool) (*survey, e
 	sv := &survey{asked: asked, area: asked, tree: &tree{}, target: v.Target, sudo: v.Sudo, ledger: v.ledgerSize()}
 	for tries := 0; ; tries++ {
 		if len(asked.Roots) > 0 {
-			sv.tree = v.loadTree(treeName(v.Target, sv.area.Roots[0]))
+			sv.tree = v.loadTree(v.treeName(v.Target, sv.area.Roots[0]))
 		}
 		var err error
 		if sv.listing, err = v.scan(ctx, sv.area, sv.tree.entries, v.maxEntries, contents); err != nil {
@@ -132,7 +132,7 @@ func (v view) borrowSums(entries []*files.Entry) {
 	if size < 4<<20 || v.Workspace == "" {
 		return
 	}
-	known := v.loadTree(treeName(v.Target, v.Workspace)).entries
+	known := v.loadTree(v.treeName(v.Target, v.Workspace)).entries
 	for i, e := range entries {
 		if old := files.Find(known, e.Path); saved(old) && old.Unchanged(e) {
 			entries[i] = old

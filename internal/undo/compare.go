@@ -105,7 +105,7 @@ func (p *Pending) differences(after []*files.Entry) (changes []change) {
 			above = append(above, c)
 			return
 		case bothDirs:
-			c.quiet = sameRights(old, now) && !named[path]
+			c.quiet = sameRights(old, now) && !named[path] && p.restored[path] == nil
 		case is(old, files.Special) && is(now, files.Special):
 			c.quiet = sameRights(old, now)
 		case is(now, files.Unknown):
@@ -120,56 +120,4 @@ func (p *Pending) differences(after []*files.Entry) (changes []change) {
 		}
 	}
 	return append(changes, slices.DeleteFunc(above, func(c change) bool { return !touched[c.path] })...)
-}
-
-// noteOtherNames finds, for each file that lost one of several names, a name that
-// it still has, so that undo can link to it.
-func (p *Pending) noteOtherNames(ctx context.Context, store *objects.Session, set *changeSet, after []*files.Entry) error {
-	wanted, lost := map[inode]*files.Entry{}, map[inode]uint32{}
-	for _, c := range set.changes {
-		if linked(c.before) && (c.after == nil || replaced(c.before, c.after)) {
-			id := inodeOf(c.before)
-			if wanted[id], lost[id] = c.before, lost[id]+1; lost[id] >= c.before.Links {
-				delete(wanted, id)
-			}
-		}
-	}
-	if len(wanted) == 0 {
-		return nil
-	}
-	for _, e := range after {
-		if old := files.Find(p.before, e.Path); wanted[inodeOf(e)] != nil && old != nil && inodeOf(old) == inodeOf(e) {
-			set.changes = append(set.changes, change{path: e.Path, before: old, after: e, quiet: true})
-			delete(wanted, inodeOf(e))
-		}
-	}
-	const nearby = 20_000
-	search, limit := pathSet{}, nearby
-	for _, e := range wanted {
-		if p.Workspace == "" || !within(e.Path, p.Workspace) {
-			search[parent(e.Path)] = true
-		}
-	}
-	if len(wanted) > 0 && len(p.intent.area.Roots) == 0 && p.Workspace != "" {
-		search[p.Workspace], limit = true, p.maxEntries
-	}
-	if delete(search, ""); len(search) == 0 {
-		return nil
-	}
-	found, err := p.scan(ctx, area{Trees: search.sorted()}, nil, limit, false)
-	if err != nil {
-		return err
-	}
-	var todo []*files.Entry
-	for _, e := range found.entries {
-		if old := wanted[inodeOf(e)]; old != nil && old.Kind == e.Kind && files.Find(after, e.Path) == nil {
-			old = clone(old)
-			old.Path = e.Path
-			set.changes = append(set.changes, change{path: e.Path, before: old, after: e, quiet: true})
-			if delete(wanted, inodeOf(e)); e.Kind == files.File {
-				todo = append(todo, e)
-			}
-		}
-	}
-	return p.save(ctx, store, todo, nil, nil)
 }

@@ -11,7 +11,7 @@ import (
 // In this package a nil entry means that the path is known not to exist.
 
 func codeEntry(c *disk.Codec, p **files.Entry) {
-	if c.Reading() {
+	if *p == nil {
 		*p = new(files.Entry)
 	}
 	e := *p
@@ -41,7 +41,16 @@ func codeEntry(c *disk.Codec, p **files.Entry) {
 }
 
 func codeEntries(c *disk.Codec, list *[]*files.Entry) {
-	disk.Slice(c, list, func(e **files.Entry) { codeEntry(c, e) })
+	var slab []files.Entry
+	disk.Slice(c, list, func(e **files.Entry) {
+		if c.Reading() {
+			if len(slab) == 0 {
+				slab = make([]files.Entry, min(len(*list), 512))
+			}
+			*e, slab = &slab[0], slab[1:]
+		}
+		codeEntry(c, e)
+	})
 }
 
 func clone(e *files.Entry) *files.Entry {

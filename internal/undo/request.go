@@ -159,14 +159,15 @@ func loadStep(store *objects.Session, it *item, forward bool) (step, error) {
 	return st, nil
 }
 
-// narrow drops what earlier tries have taken back. Directories stay, as they may be empty by now.
+// narrow drops what earlier tries have taken back. What stays besides is the
+// directories above, which may be empty by now, and the names to link to.
 func (st step) narrow() {
 	if len(st.left) == 0 {
 		return
 	}
 	left, above := setOf(st.left), setOf(area{Points: st.left}.ancestors())
 	st.set.changes = slices.DeleteFunc(st.set.changes, func(c change) bool {
-		return !left[c.path] && (!above[c.path] || c.before != nil) && (!c.quiet || !linked(c.before))
+		return !left[c.path] && (!above[c.path] || c.before != nil && !c.quiet) && (!c.quiet || !linked(c.before))
 	})
 	st.set.seals = slices.DeleteFunc(st.set.seals, func(s seal) bool { return !above[s.dir] })
 }

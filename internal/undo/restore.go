@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
@@ -75,8 +76,8 @@ func (r *restore) area() (scanned, busy area) {
 			if points[c.path] = true; !c.quiet {
 				taken[c.path] = true
 			}
-			if st.halfDone {
-				points[parent(c.path)+"/"+files.TempName] = true
+			for _, name := range st.tempNames() {
+				points[parent(c.path)+"/"+name] = true
 			}
 		}
 		for _, s := range st.set.seals {
@@ -104,6 +105,9 @@ func (r *restore) write(ctx context.Context, store *objects.Session, claim *clai
 	}
 	s := d.schedule(r.keepsOwner)
 	r.notes, r.outcome.Changes = d.notes, s.plan.public()
+	if len(r.outcome.Changes) == 0 && r.finishes == nil {
+		s = &schedule{} // times alone are not worth a write, or a redo
+	}
 	if err := checkWrites(ctx, store, s.ops); err != nil || r.dryRun {
 		return nil, err
 	}
@@ -120,13 +124,13 @@ func (r *restore) write(ctx context.Context, store *objects.Session, claim *clai
 	if err := claim.declare(in); err != nil {
 		return nil, err
 	}
-	failed, err := r.apply(ctx, leftovers, s)
+	failed, err := r.apply(ctx, tempName(in.ID), leftovers, s)
 	if err != nil {
 		return nil, err
 	}
 	p := &Pending{view: r.view, intent: in, before: disk, restored: map[string]*files.Entry{}}
 	for _, c := range s.plan.changes {
-		if !failed[c.path] {
+		if !failed[c.path] && !c.quiet {
 			p.restored[c.path] = c.after
 		}
 	}
@@ -153,58 +157,6 @@ func (r *restore) stillWanted() error {
 		}
 	}
 	return err
-}
-
-// look scans the area and saves all that the restore may displace or must compare.
-// It sets apart the temporary files of a restore that was cut short.
-func (r *restore) look(ctx context.Context, store *objects.Session, a area) (disk, leftovers []*files.Entry, err error) {
-	last, swept, sealed, halfDone := map[string]*files.Entry{}, pathSet{}, []string{}, false
-	for _, st := range r.steps {
-		halfDone = halfDone || st.halfDone
-		for _, c := range st.set.changes {
-			if !unsaved(c.before) {
-				last[c.path] = c.after
-			}
-			if r.force && (c.before != nil || c.path == c.unit) && !is(c.before, files.Dir) {
-				swept[c.path] = true
-			}
-		}
-		for _, s := range st.set.seals {
-			sealed = append(sealed, s.dir)
-		}
-	}
-	found, err := r.scan(ctx, a, nil, 0, false)
-	if err != nil {
-		return nil, nil, err
-	}
-	var todo, earlier []*files.Entry
-	for _, e := range found.entries {
-		if _, name := files.Split(e.Path); halfDone && name == files.TempName {
-			leftovers = append(leftovers, e)
-			continue
-		}
-		disk = append(disk, e)
-		old, wanted := last[e.Path]
-		git := slices.IndexFunc(sealed, func(dir string) bool { return within(e.Path, dir) })
-		switch {
-		case e.Kind != files.File:
-		case e.Err != "":
-			inherit(e, old)
-		case saved(old) && old.Unchanged(e) && store.Check(old.Sum) == nil:
-			e.Sum, e.Database = old.Sum, old.Database
-		case wanted || swept.covers(e.Path) || git >= 0 && isReference(e.Path, sealed[git]):
-			if todo = append(todo, e); saved(old) {
-				earlier = append(earlier, old)
-			}
-		}
-		if r.meter.tell("checking files", int64(len(disk)), int64(len(found.entries))); ctx.Err() != nil {
-			return nil, nil, ctx.Err()
-		}
-	}
-	store.Careful = true
-	todo, _, _ = fit(todo, max(r.free(), r.opts.MaxSnapshotBytes), nil)
-	err = r.save(ctx, store, todo, nil, earlier)
-	return dropVanished(disk), leftovers, err
 }
 
 // keepsOwner reports whether a file made anew can be given e's owner.
@@ -239,7 +191,7 @@ func damaged(err error) error {
 	return hint.Errorf("belay doctor checks the whole store", "no file was touched, because %w", err)
 }
 
-func (r *restore) apply(ctx context.Context, leftovers []*files.Entry, s *schedule) (failed pathSet, err error) {
+func (r *restore) apply(ctx context.Context, temp string, leftovers []*files.Entry, s *schedule) (failed pathSet, err error) {
 	var ops []files.Change
 	for _, e := range leftovers {
 		ops = append(ops, files.Change{Op: files.Remove, Entry: e})
@@ -247,7 +199,14 @@ func (r *restore) apply(ctx context.Context, leftovers []*files.Entry, s *schedu
 	if ops = append(ops, s.ops...); len(ops) == 0 {
 		return nil, nil
 	}
-	r.meter.tell("restoring files", 0, int64(len(ops)))
+	for i, op := range ops {
+		if ops[i].Temp = temp; op.Write != nil {
+			ops[i].Write = func(w io.Writer) error {
+				r.meter.tell("restoring files", int64(i), int64(len(ops)))
+				return op.Write(w)
+			}
+		}
+	}
 	errs, err := r.Files.Apply(ctx, ops)
 	failed = pathSet{}
 	for i, why := range errs {

@@ -36,7 +36,16 @@ func (d *draft) revert(st step) (left []string, err error) {
 		}
 	}
 	d.fitTogether(rulings, d.force) // again, since a unit that stays keeps its directories
+	unsettled := pathSet{}          // directories that keep their times, as they keep entries
 	for _, r := range rulings {
+		if r.conflict != "" || r.stays != "" {
+			unsettled[parent(r.path)] = true
+		}
+	}
+	for i, r := range rulings {
+		if r.quiet && r.inPlace && unsettled[r.path] {
+			rulings[i].act = false
+		}
 		name := cmp.Or(r.unit, r.path)
 		switch {
 		case r.conflict != "":

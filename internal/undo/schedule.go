@@ -16,109 +16,137 @@ type schedule struct {
 	opens    bool // something that could not be read becomes readable
 }
 
-// schedule orders the writes. keepsOwner tells whether a file would keep its owner if it were made anew.
+// A scheduler gathers the writes by kind.
+type scheduler struct {
+	*draft
+	schedule
+	keepsOwner func(*files.Entry) bool // whether a file would keep its owner if it were made anew
+
+	removes, mkdirs, writes, links []files.Change
+	dirs                           pathSet // whose metadata must be set at the end
+	anchors                        map[*node]string
+	gains                          map[*node]uint32 // new names
+}
+
 func (d *draft) schedule(keepsOwner func(*files.Entry) bool) *schedule {
-	s := &schedule{optional: map[int]bool{}}
-	var removes, mkdirs, writes, links []files.Change
-	dirs := pathSet{}
-	anchors := map[*node]string{}
-	changed := func(path string, was, want *files.Entry, quiet bool) {
-		s.plan.changes = append(s.plan.changes, change{path: path, before: was, after: want, quiet: quiet, unit: gitDirOf(path, nil)})
+	s := &scheduler{draft: d, keepsOwner: keepsOwner, dirs: pathSet{}, anchors: map[*node]string{}, gains: map[*node]uint32{}}
+	paths := d.touched.sorted()
+	for _, path := range paths {
+		if n := d.nodes[path]; n != nil && len(n.names) > 0 && !slices.Contains(n.names, path) {
+			s.gains[n]++
+		}
 	}
-	for _, path := range d.touched.sorted() {
-		was, want, n := files.Find(d.disk, path), d.entry(path), d.nodes[path]
-		if was == nil && want == nil {
-			continue
-		}
-		s.opens = s.opens || was != nil && want != nil && was.Err != "" && was.Mode != want.Mode
-		if is(was, files.Dir) && is(want, files.Dir) {
-			dirs[path] = dirs[path] || !identical(was, want)
-			continue
-		}
-		if was != nil && (want == nil || is(was, files.Dir) || is(want, files.Dir)) {
-			removes = append(removes, files.Change{Op: files.Remove, Entry: was})
-		}
-		switch {
-		case want == nil:
-		case want.Kind == files.Dir:
-			mkdirs, dirs[path] = append(mkdirs, files.Change{Op: files.Mkdir, Entry: want}), true
-		default:
-			if anchors[n] == "" {
-				op := d.anchor(n, path, keepsOwner)
-				if anchors[n] = op.Entry.Path; op.Op != files.SetMeta || !identical(files.Find(d.disk, op.Entry.Path), op.Entry) {
-					writes, dirs[parent(op.Entry.Path)] = append(writes, op), dirs[parent(op.Entry.Path)] || op.Op == files.Put
-				}
-			}
-			if anchors[n] != path && !slices.Contains(n.names, path) {
-				links = append(links, files.Change{Op: files.HardLink, Entry: want, From: anchors[n]})
-			} else if slices.Contains(n.names, path) {
-				changed(path, was, d.planned(n, path, anchors[n]), identical(was, want))
-				continue
-			}
-			want = d.planned(n, path, anchors[n])
-		}
-		changed(path, was, want, false)
-		dirs[parent(path)] = true
+	for _, path := range paths {
+		s.add(path)
 	}
-	var finish []files.Change
-	for _, dir := range dirs.sorted() {
-		was, want := files.Find(d.disk, dir), d.entry(dir)
-		if !dirs[dir] {
-			continue
+	s.order()
+	slices.SortFunc(s.plan.changes, func(a, b change) int { return files.Compare(a.path, b.path) })
+	result := s.schedule
+	return &result
+}
+
+func (s *scheduler) note(path string, was, want *files.Entry, quiet bool) {
+	s.plan.changes = append(s.plan.changes, change{path: path, before: was, after: want, quiet: quiet, unit: gitDirOf(path, nil)})
+}
+
+func (s *scheduler) add(path string) {
+	was, want := files.Find(s.disk, path), s.entry(path)
+	s.opens = s.opens || was != nil && want != nil && was.Err != "" && was.Mode != want.Mode
+	if was == nil && want == nil || is(was, files.Dir) && is(want, files.Dir) {
+		if !identical(was, want) {
+			s.dirs[path] = true
 		}
-		if is(was, files.Dir) && was.Mode&0o300 != 0o300 {
+		return
+	}
+	if was != nil && (want == nil || is(was, files.Dir) || is(want, files.Dir)) {
+		s.removes = append(s.removes, files.Change{Op: files.Remove, Entry: was})
+	}
+	if want != nil && want.Kind != files.Dir {
+		s.addFile(path, was, want)
+		return
+	}
+	if want != nil {
+		s.mkdirs, s.dirs[path] = append(s.mkdirs, files.Change{Op: files.Mkdir, Entry: want}), true
+	}
+	s.note(path, was, want, false)
+	s.dirs[parent(path)] = true
+}
+
+// addFile writes a node once, and links its other names to that.
+func (s *scheduler) addFile(path string, was, want *files.Entry) {
+	n := s.nodes[path]
+	if s.anchors[n] == "" {
+		op := s.anchor(n, path)
+		s.anchors[n] = op.Entry.Path
+		if op.Op != files.SetMeta || !identical(files.Find(s.disk, op.Entry.Path), op.Entry) {
+			s.writes = append(s.writes, op)
+		}
+		if op.Op == files.Put {
+			s.dirs[parent(op.Entry.Path)] = true
+		}
+	}
+	stays := slices.Contains(n.names, path)
+	if !stays && s.anchors[n] != path {
+		s.links, s.dirs[parent(path)] = append(s.links, files.Change{Op: files.HardLink, Entry: want, From: s.anchors[n]}), true
+	}
+	s.note(path, was, s.planned(n, path), stays && identical(was, want))
+}
+
+// order opens read-only directories, then removes, makes and links, and closes the directories last.
+func (s *scheduler) order() {
+	s.optional = map[int]bool{}
+	dirs := s.dirs.sorted()
+	for _, dir := range dirs {
+		if was := files.Find(s.disk, dir); is(was, files.Dir) && was.Mode&0o300 != 0o300 {
 			open := clone(was)
 			open.Mode |= 0o700
-			s.optional[len(s.ops)], s.ops = true, append(s.ops, files.Change{Op: files.SetMeta, Entry: open})
-		}
-		if is(want, files.Dir) {
-			if finish = append(finish, files.Change{Op: files.SetMeta, Entry: want}); is(was, files.Dir) {
-				changed(dir, was, want, sameRights(was, want))
-			}
-		}
-	}
-	slices.Reverse(removes)
-	s.ops = slices.Concat(s.ops, removes, mkdirs, writes, links)
-	for _, op := range slices.Backward(finish) {
-		if was := files.Find(d.disk, op.Entry.Path); is(was, files.Dir) && sameRights(was, op.Entry) {
 			s.optional[len(s.ops)] = true
+			s.ops = append(s.ops, files.Change{Op: files.SetMeta, Entry: open})
 		}
-		s.ops = append(s.ops, op)
 	}
-	slices.SortFunc(s.plan.changes, func(a, b change) int { return files.Compare(a.path, b.path) })
-	return s
+	slices.Reverse(s.removes)
+	s.ops = slices.Concat(s.ops, s.removes, s.mkdirs, s.writes, s.links)
+	for _, dir := range slices.Backward(dirs) {
+		was, want := files.Find(s.disk, dir), s.entry(dir)
+		if !is(want, files.Dir) {
+			continue
+		}
+		if is(was, files.Dir) {
+			s.optional[len(s.ops)] = sameRights(was, want)
+			s.note(dir, was, want, sameRights(was, want) && (!s.meant[dir] || sameTime(was, want)))
+		}
+		s.ops = append(s.ops, files.Change{Op: files.SetMeta, Entry: want})
+	}
 }
 
 // anchor returns the write that gives a node its contents, under a name that it keeps if there is one.
-func (d *draft) anchor(n *node, path string, keepsOwner func(*files.Entry) bool) files.Change {
+func (s *scheduler) anchor(n *node, path string) files.Change {
 	op := files.Change{Op: files.Put}
-	if i := slices.IndexFunc(n.names, func(name string) bool { return d.nodes[name] == n }); i >= 0 {
+	if i := slices.IndexFunc(n.names, func(name string) bool { return s.nodes[name] == n }); i >= 0 {
 		if !slices.Contains(n.names, path) {
 			path = n.names[i]
 		}
-		switch was := files.Find(d.disk, path); {
+		switch was := files.Find(s.disk, path); {
 		case sameContents(was, n.entry):
 			op.Op = files.SetMeta
-		case was.Kind == files.File && n.entry.Kind == files.File && (was.Links > 1 || !keepsOwner(n.entry)):
+		case was.Kind == files.File && n.entry.Kind == files.File && (was.Links > 1 || !s.keepsOwner(n.entry)):
 			op.Op = files.Overwrite
 		}
 	}
 	if op.Entry = named(n.entry, path); op.Op != files.SetMeta && op.Entry.Kind == files.File {
-		op.Write = func(w io.Writer) error { return d.store.Copy(w, op.Entry.Sum) }
+		store, sum := s.store, op.Entry.Sum
+		op.Write = func(w io.Writer) error { return store.Copy(w, sum) }
 	}
 	return op
 }
 
 // planned is a node's entry with an inode that tells which names share it: the real one if it exists.
-func (d *draft) planned(n *node, path, anchor string) *files.Entry {
-	e := clone(n.entry)
+func (s *scheduler) planned(n *node, path string) *files.Entry {
+	e, anchor := clone(n.entry), s.anchors[n]
 	e.Path, e.Racy, e.Err = path, true, ""
 	if slices.Contains(n.names, anchor) {
-		was := files.Find(d.disk, anchor)
-		e.Dev, e.Ino = was.Dev, was.Ino
-		if e.Links = was.Links; !slices.Contains(n.names, path) {
-			e.Links++
-		}
+		was := files.Find(s.disk, anchor)
+		e.Dev, e.Ino, e.Links = was.Dev, was.Ino, was.Links+s.gains[n]
 	} else {
 		h := fnv.New64a()
 		h.Write([]byte(anchor))

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/blake3"
 
@@ -34,8 +35,9 @@ func (a *amendment) code(c *disk.Codec) {
 	codeEntries(c, &a.entries)
 }
 
-func treeName(target, workspace string) string {
-	sum := blake3.Sum256([]byte(target + "\x00" + workspace))
+// treeName depends on belay's own directories too, since the listing leaves them out.
+func (s *Store) treeName(target, workspace string) string {
+	sum := blake3.Sum256([]byte(strings.Join(append([]string{target, workspace}, s.own()...), "\x00")))
 	return hex.EncodeToString(sum[:12])
 }
 

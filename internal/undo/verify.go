@@ -122,7 +122,7 @@ func (s *Store) distrust(store *objects.Session) error {
 		inUse := pathSet{}
 		for _, c := range claims {
 			if len(c.area.Roots) > 0 {
-				inUse[treeName(c.target, c.area.Roots[0])] = true
+				inUse[s.treeName(c.target, c.area.Roots[0])] = true
 			}
 		}
 		names, err := os.ReadDir(s.path(treesDir))

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -27,7 +28,7 @@ func (local) Apply(ctx context.Context, changes []Change) (map[int]error, error)
 		dir, _ := Split(c.Entry.Path)
 		err := unmade[dir]
 		if err == nil {
-			err = apply(c, dir+"/"+TempName, few)
+			err = apply(c, dir+"/"+cmp.Or(c.Temp, TempName), few)
 		}
 		if err != nil {
 			failed[i] = err

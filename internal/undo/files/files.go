@@ -56,7 +56,8 @@ type Query struct {
 	Inline int64
 
 	// Prior is an earlier listing in Compare order. A System may ignore it, or hand back
-	// those of its entries that are Unchanged. Progress, if set, may be told the count so far.
+	// those of its entries that are Unchanged. Such a directory within Trees is listed there in full.
+	// Progress, if set, may be told the count so far.
 	Prior    []*Entry
 	Progress func(entries int)
 }
@@ -120,7 +121,7 @@ type Entry struct {
 type Xattr struct{ Name, Value string }
 
 // TempName is the name under which Apply builds a file, in the directory that it
-// is meant for. Undo clears away one that a crash has left.
+// is meant for, unless Change.Temp gives another.
 const TempName = ".belay-undo.tmp"
 
 // An Op is a kind of change.
@@ -151,6 +152,7 @@ type Change struct {
 	Op    Op
 	Entry *Entry // the path, and what it is to become
 	From  string // for HardLink
+	Temp  string // stands for TempName, so that restores in one directory cannot mix up their files
 	// Write streams exactly Entry.Size bytes, for Put and Overwrite of a File. It may be called again.
 	Write func(w io.Writer) error
 }

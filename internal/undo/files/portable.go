@@ -13,16 +13,24 @@ import (
 const noFollow = 0
 
 // A dirReader lists one directory at a time.
-type dirReader struct{ dir string }
+type dirReader struct {
+	dir   string
+	names []string
+}
 
-func (r *dirReader) open(dir string, room int) ([]string, error) {
+func (r *dirReader) open(dir string) error {
 	r.dir = dir
-	f, err := os.Open(dir)
+	return nil
+}
+
+func (r *dirReader) stampsDirs(uint64) bool { return false }
+
+func (r *dirReader) read(names []string, room int) ([]string, error) {
+	f, err := os.Open(r.dir)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	var names []string
 	for len(names) <= room {
 		more, err := f.Readdirnames(1024)
 		if errors.Is(err, io.EOF) {

@@ -73,7 +73,7 @@ func (w *walk) work(ctx context.Context) {
 		w.queue = w.queue[1:]
 		w.busy++
 		w.mu.Unlock()
-		entries, err := w.list(&reader, (*dir).Path)
+		entries, err := w.list(&reader, *dir)
 		if err != nil && !missing(err) {
 			unlisted := **dir
 			unlisted.Err = Reason(err)
@@ -102,18 +102,34 @@ func (w *walk) add(entries []*Entry) {
 }
 
 // list describes one directory's entries, in order of name.
-func (w *walk) list(r *dirReader, dir string) ([]*Entry, error) {
+func (w *walk) list(r *dirReader, self *Entry) ([]*Entry, error) {
+	dir := self.Path
 	room := int(^uint(0) >> 1)
 	if w.MaxEntries > 0 {
 		room = w.MaxEntries - int(w.count.Load())
 	}
-	names, err := r.open(dir, room)
-	if err != nil {
+	if room <= 0 {
+		return nil, errTooMany
+	}
+	if err := r.open(dir); err != nil {
 		return nil, err
 	}
 	defer r.close()
-	slices.Sort(names)
 	prior := Children(w.Prior, dir)
+	names := r.names[:0]
+	if len(prior) <= room && Find(w.Prior, dir) == self && r.stampsDirs(self.Dev) {
+		// An unchanged directory has the same names, and reading them costs as much as examining them.
+		for _, e := range prior {
+			names = append(names, e.Path[len(dir)+1:])
+		}
+	} else {
+		var err error
+		if names, err = r.read(names, room); err != nil {
+			return nil, err
+		}
+		slices.Sort(names)
+	}
+	r.names = names
 	entries := make([]*Entry, 0, len(names))
 	for _, name := range names {
 		var now Entry

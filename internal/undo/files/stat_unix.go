@@ -29,35 +29,38 @@ type dirReader struct {
 	fd    int
 	buf   []byte
 	names []string
+
+	dev    uint64 // the last device asked about
+	stamps bool
 }
 
-func (r *dirReader) open(dir string, room int) ([]string, error) {
-	if room <= 0 {
-		return nil, errTooMany
-	}
-	err := retry(func() (err error) {
+func (r *dirReader) open(dir string) error {
+	return retry(func() (err error) {
 		r.fd, err = unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
+}
+
+func (r *dirReader) read(names []string, room int) ([]string, error) {
 	if r.buf == nil {
 		r.buf = make([]byte, 32<<10)
 	}
-	for r.names = r.names[:0]; len(r.names) <= room; {
+	for len(names) <= room {
 		var n int
-		if err := retry(func() (err error) { n, err = unix.ReadDirent(r.fd, r.buf); return err }); err != nil {
-			r.close()
-			return nil, err
+		if err := retry(func() (err error) { n, err = unix.ReadDirent(r.fd, r.buf); return err }); err != nil || n == 0 {
+			return names, err
 		}
-		if n == 0 {
-			return r.names, nil
-		}
-		_, _, r.names = unix.ParseDirent(r.buf[:n], -1, r.names)
+		_, _, names = unix.ParseDirent(r.buf[:n], -1, names)
 	}
-	r.close()
 	return nil, errTooMany
+}
+
+// stampsDirs reports whether the open directory's file system is known to change a directory's times with its names.
+func (r *dirReader) stampsDirs(dev uint64) bool {
+	if dev != r.dev {
+		r.dev, r.stamps = dev, stampsDirs(r.fd)
+	}
+	return r.stamps
 }
 
 func (r *dirReader) close() { _ = unix.Close(r.fd) }

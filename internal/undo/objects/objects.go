@@ -176,7 +176,7 @@ func (s *Session) copies(sum Sum, packed bool) ([]stored, error) {
 // body reads a copy as it is stored.
 func (s *Session) body(o stored) ([]byte, error) {
 	if o.body != nil || o.length == 0 {
-		return o.body, nil
+		return slices.Clone(o.body), nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

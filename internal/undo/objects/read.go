@@ -51,6 +51,10 @@ func (o object) chunks() []Sum {
 
 // get returns the first sound copy of an object whose depth is less than below.
 func (s *Session) get(sum Sum, packed bool, below int) (object, error) {
+	return s.first(sum, packed, below, s.decode)
+}
+
+func (s *Session) first(sum Sum, packed bool, below int, decode func(stored, bool) (object, bool)) (object, error) {
 	for _, inPacks := range []bool{false, true} {
 		if inPacks && !packed {
 			break
@@ -64,7 +68,7 @@ func (s *Session) get(sum Sum, packed bool, below int) (object, error) {
 			if int(c.depth) >= below || inPacks && c.path == "" {
 				continue
 			}
-			if o, ok := s.decode(c, packed); ok {
+			if o, ok := decode(c, packed); ok {
 				return o, nil
 			}
 		}
@@ -72,7 +76,27 @@ func (s *Session) get(sum Sum, packed bool, below int) (object, error) {
 	return object{}, fmt.Errorf("object %x is missing or %w", sum[:6], ErrDamaged)
 }
 
+// decode checks only the end of a chain of deltas, unless that fails: then a base may have a better copy.
 func (s *Session) decode(c stored, packed bool) (object, bool) {
+	if o, ok := s.unchecked(c, packed); ok && o.sum() == c.sum {
+		return o, true
+	}
+	return s.checked(c, packed)
+}
+
+func (s *Session) unchecked(c stored, packed bool) (object, bool) {
+	return s.expand(c, packed, s.unchecked)
+}
+
+func (s *Session) checked(c stored, packed bool) (object, bool) {
+	o, ok := s.expand(c, packed, s.checked)
+	return o, ok && o.sum() == c.sum
+}
+
+const deltaHeader = 32 + 4 + 4
+
+// expand returns bytes that the caller may change.
+func (s *Session) expand(c stored, packed bool, decodeBase func(stored, bool) (object, bool)) (object, bool) {
 	body, err := s.body(c)
 	if err != nil {
 		return object{}, false
@@ -82,26 +106,17 @@ func (s *Session) decode(c stored, packed bool) (object, bool) {
 	case compressed:
 		o.data, err = decoder().DecodeAll(body, nil)
 	case delta:
-		o.data, err = s.patch(body, packed, int(c.depth))
+		if len(body) < deltaHeader {
+			return o, false
+		}
+		base, err := s.first(Sum(body), packed, int(c.depth), decodeBase)
+		start, end := int64(binary.LittleEndian.Uint32(body[32:])), int64(binary.LittleEndian.Uint32(body[36:]))
+		if err != nil || start+end > int64(len(base.data)) {
+			return o, false
+		}
+		o.data = slices.Replace(base.data, int(start), len(base.data)-int(end), body[deltaHeader:]...)
 	}
-	return o, err == nil && o.sum() == c.sum
-}
-
-const deltaHeader = 32 + 4 + 4
-
-func (s *Session) patch(body []byte, packed bool, depth int) ([]byte, error) {
-	if len(body) < deltaHeader {
-		return nil, ErrDamaged
-	}
-	base, err := s.get(Sum(body), packed, depth)
-	if err != nil {
-		return nil, err
-	}
-	start, end := int64(binary.LittleEndian.Uint32(body[32:])), int64(binary.LittleEndian.Uint32(body[36:]))
-	if start+end > int64(len(base.data)) {
-		return nil, ErrDamaged
-	}
-	return slices.Concat(base.data[:start], body[deltaHeader:], base.data[int64(len(base.data))-end:]), nil
+	return o, err == nil
 }
 
 // Copy streams the contents that sum names.

@@ -1,0 +1,74 @@
+//go:build linux
+
+package undo
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestExact(t *testing.T) {
+	t.Parallel()
+	const odd = `"$(printf 'a\nb\377')"`
+	for _, c := range []struct{ name, setup, script, paths, needs string }{
+		{"edit", "echo one > a", "echo two >> a", "a", ""},
+		{"same size and time", "echo one > a; touch -r a t", "echo two > a; touch -r t a", "a", ""},
+		{"setuid", "echo x > a; chmod 6755 a; echo y > b", "rm a; chmod 4700 b", "a b", ""},
+		{"time", "echo x > a; mkdir d", "touch -d 2001-02-03 a d", "a d", ""},
+		{"time before 1970", "echo x > a; touch -d 1960-01-01 a", "rm a", "a", ""},
+		{"attributes", "touch a b; setfattr -n user.k -v v a b; chmod 400 a", "rm -f a; setfattr -x user.k b; setfattr -n user.n b", "a b", "setfattr"},
+		{"acl", "mkdir d; touch d/a; setfacl -m u:1:r d/a; setfacl -dm u:2:rx d", "rm -r d", "d", "setfacl"},
+		{"symlinks", "echo x > t; ln -s t l; ln -s nowhere d", "rm d; ln -sfn other l", "l d", ""},
+		{"file to symlink", "echo x > a; echo y > ../out/t", "ln -sf ../out/t a", "a", ""},
+		{"directory to symlink", "mkdir d; echo x > d/f; echo y > ../out/f", "rm -r d; ln -s ../out d", "d d/f", ""},
+		{"through a symlink", "echo y > ../out/f; ln -s ../out l", "echo z >> l/f", "!l/f", ""},
+		{"link to an untouched name", "mkdir d; echo x > a; ln a d/b", "rm a", "a", ""},
+		{"link broken by an edit", "echo x > a; ln a b", "sed -i s/x/y/ a", "a", ""},
+		{"edit through a link", "echo x > a; ln a b", "echo y >> a", "a", ""},
+		{"edit and unlink", "echo x > a; ln a b", "echo y >> a; rm a", "a", ""},
+		{"all links", "echo x > a; ln a b", "rm a b", "a b", ""},
+		{"new link", "echo x > a; cp -p a b", "ln -f a b; ln a c", "b c", ""},
+		{"empty directories", "mkdir -p d/e/f", "rm -r d; mkdir -p x/y/z", "d x/y/z", ""},
+		{"read-only directories", "mkdir -p d/e; echo x > d/e/f; chmod 555 d/e d", "chmod -R u+w d; rm -r d; mkdir n; touch n/f; chmod 500 n", "d n", ""},
+		{"edit in a read-only directory", "mkdir d; echo x > d/f; chmod 555 d", "echo y > d/f", "d/f", ""},
+		{"no permissions", "mkdir -p d/e; echo x > d/e/f; echo y > g", "chmod 0 d/e/f d/e d g", "d g", ""},
+		{"fifo", "mkfifo p", "rm p; mkfifo q", "p q", ""},
+		{"sparse", "truncate -s 5M s; echo x >> s; truncate -s 9M s", "rm s", "s", ""},
+		{"file and directory swapped", "echo x > a; mkdir b; echo y > b/f", "mv a t; mv b a; mv t b", "a b t", ""},
+		{"odd names", "mkdir d; echo x > d/" + odd + "; touch 'd/ -*'", "rm -r d/*; touch d/" + odd + "2", "d", ""},
+		{"large", "seq 600000 > big", "sed -i 300000d big", "big", ""},
+		{"outside", "echo x > ../out/conf", "sed -i s/x/y/ ../out/conf; touch ../out/new", "!../out/conf ../out/new", ""},
+		{"the workspace itself", "echo x > a", "mv ../ws ../gone; rm -r ../gone; mkdir ../ws", ".", ""},
+	} {
+		named, only := strings.CutPrefix(c.paths, "!")
+		scopes := map[string]Scope{"named": paths(strings.Fields(named)...), "workspace": whole}
+		if only {
+			scopes["workspace"] = Scope{Workspace: true, Paths: strings.Fields(named)}
+		}
+		for kind, scope := range scopes {
+			t.Run(c.name+"/"+kind, func(t *testing.T) {
+				needs(t, strings.Fields(c.needs)...)
+				newWorld(t, c.setup).roundTrip(scope, c.script)
+			})
+		}
+	}
+}
+
+func TestOwner(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root gives files away")
+	}
+	newWorld(t, "mkdir d; touch a d/b; ln -s a l; chown -h 7:8 a l d d/b; chmod 4755 a").roundTrip(whole, "rm -r a l; chown -R 9:9 d")
+}
+
+func TestUnreadable(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("root reads everything; see TestAsOrdinaryUser")
+	}
+	w := newWorld(t, "echo s > secret; echo g > gone; mkdir closed; echo c > closed/f; chmod 0 secret gone closed; echo 1 > a")
+	r := w.act(whole, "echo 2 > a; rm -f gone; chmod 700 closed")
+	w.says(r.Uncovered, "secret", "closed", "permission denied")
+	w.says(w.undo().String(), "not taken back: gone: it was not saved")
+	w.prints("chmod 700 closed secret; cat a secret closed/f", "1 s c")
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -83,7 +82,7 @@ func (r *restore) add(b *batch, i int) error {
 	if err != nil {
 		return err
 	}
-	b.script.WriteString(script + "; _e=$?; _mark end ${_e#0}\n")
+	b.script.WriteString("_temp=" + plain.Quote(cmp.Or(c.Temp, files.TempName)) + "; " + script + "; _e=$?; _outcome $_e\n")
 	if halts(c) {
 		b.script.WriteString("[ $_e = 0 ] || exit 0\n")
 	}
@@ -109,14 +108,14 @@ func (r *restore) run(ctx context.Context, b *batch) (stopped int, err error) {
 	defer re.stop()
 	stopped = -1
 	for _, i := range b.indexes {
-		said, _ := io.ReadAll(io.LimitReader(re, 16<<10))
-		if err = re.skip(); err != nil {
+		var s step
+		if s, err = re.step(); err != nil {
 			break
 		}
-		if re.reason == "" {
+		if s.failure == nil {
 			continue
 		}
-		r.fail(i, &scriptError{answer{status: 1, stderr: strings.TrimSpace(string(said))}})
+		r.fail(i, s.failure)
 		if halts(r.changes[i]) {
 			stopped = i
 			break

@@ -70,7 +70,7 @@ _tidy() {
 
 # Sets _tmp to a free name beside $1.
 _beside() {
-	_tmp=${1%/*}/TEMPNAME
+	_tmp=${1%/*}/${_temp:-TEMPNAME}
 	_tidy 0
 }
 

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
+	"sync"
 	"syscall"
 )
 
@@ -34,12 +35,19 @@ func (v *view) build(plan Plan) error {
 		return err
 	}
 	v.temp = "/dev/shm"
-	trees := make([]tree, len(plan))
+	trees, errs := make([]tree, len(plan)), make([]error, len(plan))
+	var slow sync.WaitGroup
 	for i, s := range plan {
-		var err error
-		if trees[i], err = v.source(s, scratch+"/"+strconv.Itoa(i)); err != nil {
-			return err
+		take := func() { trees[i], errs[i] = v.source(s, scratch+"/"+strconv.Itoa(i)) }
+		if s.Op == Shadow {
+			slow.Go(take)
+		} else {
+			take()
 		}
+	}
+	slow.Wait()
+	if err := errors.Join(errs...); err != nil {
+		return err
 	}
 	if err := setAttributes(atFDCWD, "/", attrReadOnly|attrNoSUID, atRecursive); err != nil {
 		return err

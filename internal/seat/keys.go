@@ -13,6 +13,7 @@ import (
 // keyboard is who has the keys. They are the shell's, except while belay itself is at work.
 type keyboard struct {
 	stop    context.CancelFunc // set while belay is at work
+	errand  context.CancelFunc // stops work that has left the keys with the shell
 	command bool               // one of the model's commands runs, and may want input
 	ahead   []byte             // typed while nobody could take it
 	last    time.Time
@@ -50,6 +51,9 @@ func (s *Seat) Interrupt() {
 	defer s.mu.Unlock()
 	if s.keys.stop != nil {
 		s.keys.stop()
+	}
+	if s.keys.errand != nil {
+		s.keys.errand()
 	}
 }
 

@@ -39,6 +39,9 @@ type entered struct {
 
 // answer deals with a line, all but the return to the prompt, which is left to finish.
 func (s *Seat) answer(ctx context.Context, session *shell.Session, line *shell.Line) (finish func()) {
+	if s.o.Plain {
+		return pass(line)
+	}
 	ctx, done := s.work(ctx)
 	back := func(put string) func() { return func() { line.Done(put); done() } }
 	if slash := s.desk.Slash(line.Text); slash != nil {

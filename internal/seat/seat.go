@@ -30,9 +30,14 @@ type Options struct {
 	Front
 	Shell      string // this machine's
 	Target     remote.Target
+	Password   string // for Target's own password prompt
 	Cols, Rows int
 	// Opened, if set, is called with the desk before the first prompt is answered.
 	Opened func(ctx context.Context, d *desk.Desk) error
+	// Plain leaves every line that is typed to the shell. Tasks then come through Submit.
+	Plain bool
+	// Moved, if set, is told of each prompt and of each command that the user starts.
+	Moved func(Whereabouts)
 }
 
 // A Seat is one user's shell and conversation.
@@ -43,13 +48,16 @@ type Seat struct {
 	last entered
 	next remote.Target // what /target asked for, or leave
 
+	errands chan errand
+
 	mu      sync.Mutex
 	session *shell.Session // the one in front; nil while connecting
+	place   desk.Place     // its place
 	keys    keyboard
 }
 
 // New returns a Seat that has not started.
-func New(app *desk.App, o Options) *Seat { return &Seat{app: app, o: o} }
+func New(app *desk.App, o Options) *Seat { return &Seat{app: app, o: o, errands: make(chan errand)} }
 
 // Run serves the user until their shell ends, and returns its exit status.
 func (s *Seat) Run(ctx context.Context) (int, error) {
@@ -107,6 +115,9 @@ func (s *Seat) start(ctx context.Context, o shell.Options) (*shell.Session, erro
 // sit puts a session in front, and the desk on it.
 func (s *Seat) sit(ctx context.Context, session *shell.Session, place desk.Place) error {
 	s.front(session)
+	s.mu.Lock()
+	s.place = place
+	s.mu.Unlock()
 	if s.desk != nil {
 		return s.desk.Move(place)
 	}
@@ -123,22 +134,27 @@ func (s *Seat) sit(ctx context.Context, session *shell.Session, place desk.Place
 
 // serve answers a session's lines until it ends. After a line that asks to go elsewhere, it stays only if stay says so.
 func (s *Seat) serve(ctx context.Context, session *shell.Session, stay func() bool) (int, error) {
+	if s.o.Moved != nil {
+		go s.follow(ctx, session)
+	}
 	for {
+		var finish func()
+		s.next = remote.Target{}
 		select {
 		case <-ctx.Done():
 			return 1, ctx.Err()
+		case errand := <-s.errands:
+			finish = errand(ctx, session)
 		case line, ok := <-session.Lines():
 			if !ok {
-				s.next = remote.Target{}
 				return session.Wait()
 			}
-			s.next = remote.Target{}
-			finish := s.answer(ctx, session, line)
-			if s.next.Name != "" && !stay() {
-				return 0, nil
-			}
-			finish()
+			finish = s.answer(ctx, session, line)
 		}
+		if s.next.Name != "" && !stay() {
+			return 0, nil
+		}
+		finish()
 	}
 }
 

@@ -46,7 +46,11 @@ func (s *Seat) visit(ctx context.Context, target remote.Target) (int, error) {
 	}
 	s.front(nil)
 	dialling, done := s.work(ctx)
-	place, err := s.app.Dial(dialling, target, s.o.UI, desk.DialOptions{})
+	var dial desk.DialOptions
+	if target.Name == s.o.Target.Name {
+		dial.Password = s.o.Password
+	}
+	place, err := s.app.Dial(dialling, target, s.o.UI, dial)
 	done()
 	if err != nil {
 		return 1, err

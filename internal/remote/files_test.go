@@ -170,6 +170,29 @@ func TestScanAndReadAgreeWithLocal(t *testing.T) {
 	})
 }
 
+func TestARescanKnowsEveryAttribute(t *testing.T) {
+	t.Parallel()
+	s := sshtest.Start(t, sshtest.Options{})
+	h := dial(t, options(s))
+	sh(t, h, "mkdir -p outside tree/d; touch outside/old tree/kept tree/changed tree/d/named")
+	if exec.Command("sh", "-c", `find "$0" -type f | xargs setfattr -n user.a -v 1`, s.Home).Run() != nil {
+		t.Skip("needs setfattr, and a file system with attributes")
+	}
+	system, q := h.UndoFiles(false), files.Query{Trees: []string{s.Home + "/tree"}, Points: []string{s.Home + "/tree/d/named"}}
+	for _, change := range []string{"true", "touch tree/new", "setfattr -n user.b -v 2 tree/changed", "mv outside tree"} {
+		eventually(t, "the clock moves on", func() bool {
+			l, err := system.Scan(t.Context(), q)
+			check(t, err)
+			q.Prior = files.Sort(l.Entries)
+			return !slices.ContainsFunc(q.Prior, func(e *files.Entry) bool { return e.CTime >= l.Now-int64(l.Grain) })
+		})
+		sh(t, h, change)
+		if got := scan(t, system, q); !reflect.DeepEqual(got, scan(t, files.Local(), files.Query{Trees: q.Trees})) {
+			t.Errorf("after %q, the rescan differs from a local scan", change)
+		}
+	}
+}
+
 func put(e *files.Entry, data []byte) files.Change {
 	return files.Change{Op: files.Put, Entry: e, Write: func(w io.Writer) error {
 		_, err := w.Write(data)

@@ -10,8 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"slices"
-	"strings"
 	"time"
 
 	"belay/internal/host"
@@ -33,23 +31,8 @@ func pathError(op, name string, err error) error {
 	return err
 }
 
-func (f shellFS) list(ctx context.Context, function, name string) ([]host.Entry, error) {
-	if err := checkPaths(name); err != nil {
-		return nil, err
-	}
-	out, err := f.host.output(ctx, request{script: plain.Quote(function, name)})
-	if err != nil {
-		return nil, err
-	}
-	var l listing
-	if err := l.read(bytes.NewReader(out)); err != nil {
-		return nil, fmt.Errorf("%s: %w", f.host.Name(), err)
-	}
-	entries := make([]host.Entry, len(l.Entries))
-	for i, e := range l.Entries {
-		entries[i] = host.Entry{Name: path.Base(e.Path), Mode: fileMode(e), Size: e.Size, ModTime: time.Unix(0, e.MTime), Link: e.Link}
-	}
-	return entries, nil
+func entry(name string, e *files.Entry) host.Entry {
+	return host.Entry{Name: path.Base(name), Mode: fileMode(e), Size: e.Size, ModTime: time.Unix(0, e.MTime), Link: e.Link}
 }
 
 func fileMode(e *files.Entry) fs.FileMode {
@@ -65,29 +48,30 @@ func fileMode(e *files.Entry) fs.FileMode {
 }
 
 func (f shellFS) Stat(ctx context.Context, name string) (host.Entry, error) {
-	entries, err := f.list(ctx, "_stat", name)
-	if err != nil {
-		return host.Entry{}, pathError("stat", name, err)
-	}
-	if len(entries) == 0 {
-		return host.Entry{}, &fs.PathError{Op: "stat", Path: name, Err: fs.ErrNotExist}
-	}
-	entries[0].Name = path.Base(name)
-	return entries[0], nil
-}
-
-func (f shellFS) ReadDir(ctx context.Context, name string) ([]host.Entry, error) {
-	entries, err := f.list(ctx, "_entries", name)
-	slices.SortFunc(entries, func(a, b host.Entry) int { return strings.Compare(a.Name, b.Name) })
-	return entries, pathError("open", name, err)
+	return f.Glance().Stat(ctx, name)
 }
 
 func (f shellFS) Resolve(ctx context.Context, name string) (string, error) {
+	return f.Glance().Resolve(ctx, name)
+}
+
+func (f shellFS) ReadDir(ctx context.Context, name string) ([]host.Entry, error) {
 	if err := checkPaths(name); err != nil {
-		return "", err
+		return nil, err
 	}
-	out, err := f.host.output(ctx, request{script: plain.Quote("_resolve", name) + ` && printf %s "$_path"`})
-	return string(out), pathError("resolve", name, err)
+	out, err := f.host.output(ctx, request{script: plain.Quote("_entries", name)})
+	if err != nil {
+		return nil, pathError("open", name, err)
+	}
+	var l listing
+	if err := l.read(bytes.NewReader(out)); err != nil {
+		return nil, fmt.Errorf("%s: %w", f.host.Name(), err)
+	}
+	entries := make([]host.Entry, len(l.Entries))
+	for i, e := range files.Sort(l.Entries) {
+		entries[i] = entry(e.Path, e)
+	}
+	return entries, nil
 }
 
 func (f shellFS) Open(ctx context.Context, name string, offset int64) (io.ReadCloser, error) {

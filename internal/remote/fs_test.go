@@ -40,7 +40,7 @@ func TestReadingAgreesWithLocal(t *testing.T) {
 		ctx, there, here, root := t.Context(), s.FS(), host.LocalFS{}, s.dir+"/tree"
 		s.plant(t, root)
 		sh(t, s, "ln -s loop tree/loop; ln -s $PWD/tree/d/e tree/absolute")
-		for _, name := range []string{"", "to-dir", "absolute/../e/f", "dangling", "dangling/x", "loop", "fifo", "larger", "zero", "ends\n", "no/../such"} {
+		for _, name := range []string{"", "to-dir", "absolute/../e/f", "dangling", "dangling/x", "loop", "fifo", "larger", "zero", "ends\n", "no/../such", "zero/", "to-dir/"} {
 			path := root + "/" + name
 			agree := func(op string, same bool, err, localErr error) {
 				if (err == nil) != (localErr == nil) || errors.Is(localErr, fs.ErrNotExist) && !errors.Is(err, fs.ErrNotExist) || err == nil && !same {
@@ -73,6 +73,23 @@ func TestReadingAgreesWithLocal(t *testing.T) {
 		}
 		check(t, group.Wait())
 	})
+}
+
+func TestAGlanceAsksOnce(t *testing.T) {
+	t.Parallel()
+	s := sshtest.Start(t, sshtest.Options{})
+	check(t, errors.Join(s.WriteFile("real/file", "text"), os.Symlink("real", s.Home+"/link")))
+	h, ctx := dial(t, options(s)), t.Context()
+	view := h.FS().(interface{ Glance() host.FS }).Glance()
+	path, err := view.Resolve(ctx, s.Home+"/link/file")
+	check(t, errors.Join(err, h.Close()))
+	file, err1 := view.Stat(ctx, path)
+	dir, err2 := view.Resolve(ctx, s.Home+"/link/")
+	if check(t, errors.Join(err1, err2)); file.Size != 4 || file.Name != "file" || dir != s.Home+"/real" {
+		t.Errorf("%+v in %s", file, dir)
+	}
+	_, err = h.FS().Stat(ctx, path)
+	wantError(t, err, "closed")
 }
 
 func TestWriteFile(t *testing.T) {

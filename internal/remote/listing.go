@@ -125,7 +125,9 @@ func (l *listing) open(words []string) (err error) {
 
 func (l *listing) add(e *files.Entry) {
 	if old := l.byPath[e.Path]; old != nil {
-		*old = *e
+		if !old.SameStat(e) {
+			*old = *e
+		}
 		return
 	}
 	l.byPath[e.Path], l.Entries = e, append(l.Entries, e)

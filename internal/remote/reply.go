@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"strings"
 )
 
 // A reply is a request's output as it arrives: runs of bytes, each ended by a record.
@@ -85,6 +86,20 @@ func (re *reply) skip() error {
 	}
 	re.ended = false
 	return nil
+}
+
+// A step is a run that _outcome has ended: what it printed, which says why if it failed.
+type step struct {
+	text    string
+	failure error
+}
+
+func (re *reply) step() (step, error) {
+	said, _ := io.ReadAll(io.LimitReader(re, 64<<10))
+	if err := re.skip(); err != nil || re.reason == "" {
+		return step{text: string(said)}, err
+	}
+	return step{failure: &scriptError{answer{status: 1, stderr: strings.TrimSpace(string(said))}}}, nil
 }
 
 // finish waits for the request's end, which keeps the channel.

@@ -45,20 +45,24 @@ func checkPaths(paths ...string) error {
 	return nil
 }
 
-func scanScript(q files.Query, roots, inline []string) string {
+func scanScript(q files.Query, roots, inline []string, since int64) string {
 	var prune []string
 	for _, path := range q.Skip {
 		pattern := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(path)
 		prune = append(prune, "-path", pattern, "-prune", "-o")
 	}
 	// The roots go first, so that a listing that is cut still has them.
-	script := "{ _open_listing\n" + calls("_points", roots)
+	script := "_scan() { _open_listing \"$(_now)\"\n" + calls("_points", roots)
+	if since > 0 {
+		script += fmt.Sprintf("_since=%d.%09d\n", since/1e9, since%1e9)
+	}
 	for _, tree := range q.Trees {
 		if !slices.Contains(q.Skip, tree) {
 			script += plain.Quote(slices.Concat([]string{"_tree", tree, "-mindepth", "1"}, prune)...) + "\n"
 		}
 	}
-	return script + "_close_listing; } | $_pack; _mark end\n" + calls("_send_small "+strconv.FormatInt(q.Inline+1, 10), inline)
+	script += "_close_listing; }\n_packed " + plain.Quote(q.Trees...) + "; _mark end\n"
+	return script + calls("_send_small "+strconv.FormatInt(q.Inline+1, 10), inline)
 }
 
 // worthInlining leaves out large files that undo has already: unless one has changed, sending it is a waste.
@@ -69,14 +73,31 @@ func worthInlining(q files.Query, roots []string) []string {
 	})
 }
 
-// Scan takes one round trip.
+var errUnseenAttributes = errors.New("an old file is new to this place")
+
+// Scan takes one round trip, or two if a directory has been moved into a tree since q.Prior.
 func (s system) Scan(ctx context.Context, q files.Query) (files.Listing, error) {
+	// Reading attributes takes as long as all the rest, and no file's can change without its ctime.
+	var since int64
+	for _, e := range q.Prior {
+		if !e.Racy {
+			since = max(since, e.CTime)
+		}
+	}
+	l, err := s.scan(ctx, q, since)
+	if errors.Is(err, errUnseenAttributes) {
+		return s.scan(ctx, q, 0)
+	}
+	return l, err
+}
+
+func (s system) scan(ctx context.Context, q files.Query, since int64) (files.Listing, error) {
 	roots := slices.DeleteFunc(slices.Concat(q.Trees, q.Points), func(path string) bool { return slices.Contains(q.Skip, path) })
 	if err := checkPaths(slices.Concat(roots, q.Skip)...); err != nil {
 		return files.Listing{}, err
 	}
 	inline := worthInlining(q, roots)
-	re := s.host.stream(ctx, request{script: scanScript(q, roots, inline), sudo: s.sudo})
+	re := s.host.stream(ctx, request{script: scanScript(q, roots, inline, since), sudo: s.sudo})
 	defer re.stop()
 	if err := re.wait(); err != nil {
 		return files.Listing{}, err
@@ -98,6 +119,9 @@ func (s system) Scan(ctx context.Context, q files.Query) (files.Listing, error) 
 	}
 	if err == nil {
 		err = l.check(re.answer.stderr)
+	}
+	if err == nil && since > 0 && l.lacks == 0 {
+		err = l.recallAttributes(q.Prior, roots, since)
 	}
 	if err != nil {
 		return files.Listing{}, fmt.Errorf("cannot list files on %s: %w", s.host.Name(), err)
@@ -131,6 +155,25 @@ func (l *listing) check(complaints string) error {
 		default:
 			return errors.New(plain.Clip(plain.Line(line), 300))
 		}
+	}
+	return nil
+}
+
+// recallAttributes takes from prior what the scan did not read. The roots were listed first, and in full.
+func (l *listing) recallAttributes(prior []*files.Entry, roots []string, since int64) error {
+	recalled := make(map[*files.Entry]bool, len(l.Entries))
+	for _, old := range prior {
+		if e := l.byPath[old.Path]; e != nil && e.CTime <= since && !old.Racy && old.SameStat(e) && old.Err == e.Err {
+			e.Xattrs, e.Lacks, recalled[e] = old.Xattrs, old.Lacks, true
+		}
+	}
+	for _, root := range roots {
+		if e := l.byPath[root]; e != nil {
+			recalled[e] = true
+		}
+	}
+	if slices.ContainsFunc(l.Entries, func(e *files.Entry) bool { return e.CTime <= since && !recalled[e] }) {
+		return errUnseenAttributes
 	}
 	return nil
 }

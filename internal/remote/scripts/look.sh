@@ -14,12 +14,16 @@ _survey() {
 	fi
 	_getfattr='getfattr -h -d -m - -e hex --absolute-names'
 	command -v setfattr && $_getfattr / || _getfattr=
-	command -v gzip && _pack='gzip -1' || _pack=cat
+	_gzip=$(command -v gzip)
 	_cat=$(command -v cat)
+	_since=
 	_ids=$(id -u):$(id -g)
 }
 
 _fail() { printf '%s\n' "$*" >&2; return 1; }
+
+# Ends a step's output with its status, if that is a failure.
+_outcome() { _mark end ${1#0}; }
 
 # Describes files where find cannot. Its arguments are _sep, _flag, _format, _getfattr and the files.
 _describe='s=$1 flag=$2 format=$3 attrs=$4; shift 4; [ $# != 0 ] || exit 0
@@ -32,6 +36,7 @@ done
 exit 0'
 
 # Lists what find selects with these arguments, in the fields that listing.go reads.
+# If _since is set, GNU find reads the attributes only of what has changed since then.
 _list() {
 	if [ "$_tools" != gnu ]; then
 		{ find "$@" -print0; _ended $?; } | xargs -0 /bin/sh -c "$_describe" sh "$_sep" "$_flag" "$_format" "$_getfattr"
@@ -40,7 +45,7 @@ _list() {
 	fi
 	set -- "$@" -printf "${_sep}G%y %m %U %G %s %b %n %D %i %T@ %C@ %p.\n" \
 		\( -type l -printf "${_sep}L%p${_sep}T%l" -o -readable \( ! -type d -o -executable \) -o -printf "${_sep}U%p" \)
-	[ -z "$_getfattr" ] || set -- "$@" -exec /bin/sh -c 'printf %sX "$0"; '"$_getfattr"' "$@" 2>/dev/null; exit 0' "$_sep" {} +
+	[ -z "$_getfattr" ] || set -- "$@" ${_since:+-newerct "@$_since"} -exec /bin/sh -c 'printf %sX "$0"; '"$_getfattr"' "$@" 2>/dev/null; exit 0' "$_sep" {} +
 	find "$@"
 	_ended $?
 }
@@ -66,11 +71,21 @@ _points() {
 
 _tree() { [ -h "$1" ] || [ ! -d "$1" ] || _list "$@"; }
 
-_open_listing() {
-	printf '%sN%s %s %s' "$_sep" "$_tools" "${_getfattr:+xattrs}" "$(if [ "$_tools" = gnu ]; then date +%s.%N; else date +%s; fi)"
-}
+_now() { if [ "$_tools" = gnu ]; then date +%s.%N; else date +%s; fi; }
+
+_open_listing() { printf '%sN%s %s %s' "$_sep" "$_tools" "${_getfattr:+xattrs}" "$1"; }
 
 _close_listing() { printf %sZ "$_sep"; }
+
+# Runs _scan, which the request has defined. Its listing is long only if one of these is a directory.
+_packed() {
+	for _f; do
+		[ -n "$_gzip" ] && [ -d "$_f" ] || continue
+		_scan | gzip -1
+		return
+	done
+	_scan
+}
 
 # Succeeds if $1 passes find's tests.
 _is() {
@@ -150,14 +165,22 @@ _resolve() {
 	_path=${_path:-/}
 }
 
-_stat() {
-	_exists "$1" && _resolve "$1" || return
+# For each path, says where it leads and whether that exists. Then lists those that do.
+_glance() {
+	_n=$#
+	for _f; do
+		_resolve "$_f" 2>&1 && printf %s "$_path"
+		_outcome $?
+		_exists "$_f" 2>&1 && set -- "$@" "$_path"
+		_outcome $?
+	done
+	shift $_n
 	_getfattr=
-	_open_listing; _list "$_path" -prune; _close_listing
+	_open_listing 0; [ $# = 0 ] || _list "$@" -prune; _close_listing; _mark end
 }
 
 _entries() {
 	{ [ -d "$1" ] && [ -r "$1" ] && [ -x "$1" ]; } || ls "$1/." >/dev/null || return
 	_getfattr=
-	_open_listing; _list "$1/." -mindepth 1 -maxdepth 1; _close_listing
+	_open_listing 0; _list "$1/." -mindepth 1 -maxdepth 1; _close_listing
 }

@@ -66,7 +66,7 @@ func scanAwk(p string) (outputs []string, understood bool) {
 				i++
 			}
 			token = p[start : i+1]
-			if token == "system" {
+			if strings.HasSuffix(token, "system") {
 				return nil, false
 			}
 			if token == "print" || token == "printf" {

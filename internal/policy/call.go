@@ -117,6 +117,7 @@ func (j *judge) aliased(x *syntax.CallExpr, sc scope, in stream) (outcome, bool)
 		p.Verdict = untold(show(name) + " is an alias for " + show(value) + ", so the text does not tell what it does")
 	}
 	j.parts = append(j.parts, p)
+	j.realShell = j.realShell || !strings.HasPrefix(value+" ", name+" ") // a confined child shell has no aliases
 	return o, true
 }
 
@@ -234,7 +235,11 @@ func (c *call) checkOrigin(name string, r *rule) {
 
 // mayHaveMade reports whether an earlier part of the command may have written p.
 func (c *call) mayHaveMade(p string) bool {
-	return c.changed && slices.ContainsFunc(c.parts, func(part Part) bool {
+	if !c.changed {
+		return false
+	}
+	p = c.settle(p, follows)
+	return slices.ContainsFunc(c.parts, func(part Part) bool {
 		return part.Hidden || slices.ContainsFunc(part.Writes, func(w string) bool { return host.Within(p, w) })
 	})
 }

@@ -9,10 +9,11 @@ import (
 
 // An option is one flag of a call: "-x" or "--name".
 type option struct {
-	name   string
-	value  arg
-	valued bool
-	before int // how many operands precede it
+	name     string
+	value    arg
+	valued   bool
+	before   int  // how many operands precede it
+	doubtful bool // it may be the value of the option before it
 }
 
 // options are a call's arguments as getopt would sort them.
@@ -24,12 +25,16 @@ type options struct {
 	switches string
 }
 
+// Long options that take no value in the programs where that matters.
+const longSwitches = "--global --local --system --force --delete --remotes --show-origin --archive --progress --recursive --stats --cached --oneline --extract --gzip --decompress --keep --dry-run --list"
+
 // parseOptions sorts arguments. Valued lists the options that take a value; one that ends
 // in "?" takes it only if attached. With inOrder the first operand ends the options.
 func parseOptions(args []arg, valued string, inOrder bool) options {
 	o := options{dashes: -1}
 	for i := 0; i < len(args); i++ {
-		a := args[i]
+		a, first := args[i], len(o.opts)
+		doubtful := first > 0 && args[i-1].s == o.opts[first-1].name && strings.HasPrefix(args[i-1].s, "--") && !among(args[i-1].s, commonSwitches+" "+longSwitches)
 		take := func(name string) {
 			opt := option{name: name, valued: true, before: len(o.operands)}
 			if i++; i < len(args) {
@@ -41,6 +46,12 @@ func parseOptions(args []arg, valued string, inOrder bool) options {
 		}
 		switch name, value, attached := strings.Cut(a.s, "="); {
 		case a.s == "--":
+			if doubtful {
+				o.opts = append(o.opts, parseOptions(slices.DeleteFunc(slices.Clone(args[i+1:]), func(a arg) bool { return a.s == "--" }), valued, inOrder).opts...)
+				for k := range o.opts[first:] {
+					o.opts[first+k].doubtful = true
+				}
+			}
 			o.dashes = len(o.operands)
 			o.operands = append(o.operands, args[i+1:]...)
 			return o
@@ -59,7 +70,7 @@ func parseOptions(args []arg, valued string, inOrder bool) options {
 				take(name)
 				break
 			}
-			o.opts = append(o.opts, option{name, a.renamed(value), attached, len(o.operands)})
+			o.opts = append(o.opts, option{name: name, value: a.renamed(value), valued: attached, before: len(o.operands)})
 		default:
 			for k := 1; k < len(a.s); k++ {
 				name, rest := "-"+a.s[k:k+1], a.s[k+1:]
@@ -67,12 +78,15 @@ func parseOptions(args []arg, valued string, inOrder bool) options {
 				if needs && rest == "" {
 					take(name)
 				} else if needs || among(name+"?", valued) {
-					o.opts = append(o.opts, option{name, a.renamed(rest), true, len(o.operands)})
+					o.opts = append(o.opts, option{name: name, value: a.renamed(rest), valued: true, before: len(o.operands)})
 					break
 				} else {
 					o.opts = append(o.opts, option{name: name, before: len(o.operands)})
 				}
 			}
+		}
+		for k := range o.opts[first:] {
+			o.opts[first+k].doubtful = doubtful
 		}
 		if a.split || a.pattern != "" && strings.ContainsAny(strings.SplitN(a.s, "=", 2)[0], "*?[") && !o.opts[len(o.opts)-1].valued {
 			o.unsure = append(o.unsure, arg{s: markData})
@@ -106,7 +120,7 @@ func (o options) surely(list string) bool {
 	found := false
 	for _, opt := range o.opts {
 		switch {
-		case among(opt.name, list):
+		case among(opt.name, list) && !opt.doubtful:
 			found = !opt.valued || !among(strings.ToLower(opt.value.s), "false f 0 no none")
 		case strings.HasPrefix(opt.name, "--no-") && abbreviates("--"+opt.name[5:], list):
 			found = false

@@ -41,6 +41,11 @@ func (c *call) redirect(r *syntax.Redirect) stream {
 	var in stream
 	for _, target := range c.words([]*syntax.Word{r.Word}, c.sc) {
 		descriptor := strings.Trim(target.s, "0123456789-") == ""
+		// Writing to /dev/stdout opens anew whatever that descriptor is open on, even if only for reading.
+		output := r.N == nil && r.Op == syntax.DplOut || r.N != nil && among(strings.TrimLeft(r.N.Value, "0"), "1 2 63")
+		if output && (r.Op == syntax.RdrIn || descriptor && !among(target.s, "1 2 -") && (r.Op == syntax.DplIn || r.Op == syntax.DplOut)) {
+			c.hidden("puts an input where an output belongs")
+		}
 		switch {
 		case like(target.s, "/dev/tcp/* /dev/udp/*"):
 			c.beyond("uses the network")

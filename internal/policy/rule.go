@@ -218,7 +218,7 @@ func byVerb(table verbs, otherwise effect) effect {
 		}
 		words := max(length/1000, min(1, len(c.operands)))
 		// An option that is not known might take what looks like the subcommand for its value.
-		if slices.ContainsFunc(c.opts, func(o option) bool {
+		if c.dashes >= 0 && c.dashes < words || slices.ContainsFunc(c.opts, func(o option) bool {
 			return o.before < words && !o.valued && !among(o.name, commonSwitches) && !like(o.name, c.switches)
 		}) {
 			otherwise(c)

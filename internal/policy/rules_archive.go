@@ -19,7 +19,7 @@ func archiveRules() []rule {
 	return []rule{
 		{names: "tar bsdtar", valued: tarValued, does: tar, examples: examples{
 			"tar tzf a.tgz": Read, "tar -xOf a.tar f": Read, "tar cf - . | wc -c": Read, "tar czf a.tgz /etc": Contained, "tar xf a.tar": Contained, "tar -xf a.tar -C /opt": Escapes, "tar czf /tmp/a.tgz .": Escapes,
-			"tar xPf a.tar": Escapes, "tar tf h:a.tar": Escapes, "tar tf a --to-command=x": Escapes, "tar cf a.tar --remove-files /etc/x": Escapes, "tar cf /dev/sda .": Catastrophic,
+			"tar xf a --exclude-tag -O": Contained, "tar xPf a.tar": Escapes, "tar tf h:a.tar": Escapes, "tar tf a --to-command=x": Escapes, "tar cf a.tar --remove-files /etc/x": Escapes, "tar cf /dev/sda .": Catastrophic,
 		}},
 		{names: "gzip gunzip pigz unpigz bzip2 bunzip2 pbzip2 xz unxz lzma unlzma zstd unzstd compress uncompress", valued: "-S --suffix -o -T -p", does: compress, examples: examples{
 			"gzip -dc a.gz": Read, "gzip -l a.gz": Read, "cat f | gzip": Read, "gzip f": Contained, "gunzip /tmp/a.gz": Escapes, "zstd f -o /tmp/f": Escapes,
@@ -203,7 +203,7 @@ func rsync(c *call) {
 		affects("uses the network")(c)
 	}
 	if !c.only(`-a -v -r -z -h -P -n -u -c -t -p -l -o -g -D -i -q -m -x -H -A -X -S -W -e -f --archive --verbose --recursive --compress --human-readable --progress --partial --dry-run --update --checksum
-		--delete* --exclude* --include* --filter --stats --info --itemize-changes --ignore-existing --size-only --chmod --bwlimit --prune-empty-dirs --list-only --remove-source-files --no-*`) {
+		--delete* --exclude* --include* --filter --stats --info --itemize-changes --ignore-existing --size-only --chmod --bwlimit --prune-empty-dirs --list-only --remove-source-files --no-perms --no-owner --no-group`) {
 		c.found(untold("rsync has options that can run a program or write elsewhere"))
 	}
 	n := len(c.operands)

@@ -196,7 +196,7 @@ func set(c *call) {
 		switch {
 		case strings.Trim(flags, "euxvo") != "" || name != "" && !among(name, "pipefail errexit nounset xtrace verbose"):
 			shellOption(c)
-		case c.live() && !c.sc.child && (flags != "o" || name != ""):
+		case c.live() && !c.sc.child && (flags != "o" || name != "") && !like(c.args[0].s, "-e*"):
 			changesShell(c)
 		}
 	}
@@ -240,10 +240,8 @@ func trap(c *call) {
 	}
 }
 
+// exit does not end the user's shell, since a command that holds it is run in a subshell. The same goes for set -e.
 func exit(c *call) {
-	if c.live() && !c.sc.child {
-		c.found(Verdict{Class: Escapes, ShellState: true, Reason: c.name + " would end your shell", Beyond: "the end of the shell"})
-	}
 	sc := c.sc
 	sc.ended = true
 	c.becomes(sc)

@@ -12,6 +12,7 @@ func gitRules() []rule {
 	return []rule{{names: "git", valued: "-C -c --git-dir --work-tree --namespace --config-env", inOrder: true, does: git, examples: examples{
 		"git -C lib status": Read, "git log --oneline -- -o": Read, "git diff $(git merge-base a b)": Read, "git branch -avv": Read, "git branch --contains x": Read, "git tag -l 'v*'": Read, "git stash list": Read,
 		"git config user.name": Read, "git remote -v": Read, "git clean -nd": Read, "git -c color.ui=never log": Read, "git -C /srv/x log": Read,
+		"git config core.pager ./x --get": Contained, "git stash -- list": Contained, "git stash -q show": Contained,
 		"git add -A": Contained, "git commit -m --dry-run": Contained, "git reset --hard": Contained, "git branch x": Contained, "git branch -D x": Contained, "git stash": Contained, "git tag v1": Contained,
 		"git config user.name x": Contained, "git diff --output=d": Contained, "git clean -fdx": Contained, "git ls-files | xargs rm": Contained, "git init": Contained,
 		"git -c core.pager=./x log": confined, "git grep -O./x a": confined, "git rebase -x make main": confined, "git bisect run make": confined, "git st": confined, "GIT_DIR=x git log": confined,
@@ -44,7 +45,7 @@ func git(c *call) {
 		c.part.Kind = ""
 	}
 	c.name += " " + show(verb)
-	c.options = parseOptions(c.from(1), gitValued(verb), false)
+	c.options = parseOptions(c.from(1), gitValued(verb), verb == "config")
 	c.checkRepository()
 	gitVerb(verb)(c)
 	if elsewhere && c.wrote {
@@ -187,7 +188,12 @@ func gitReads(c *call) {
 }
 
 func gitByVerb(reading string, otherwise effect) effect {
-	return byVerb(verbs{reading: gitReads}, otherwise)
+	return func(c *call) {
+		if len(c.opts) > 0 && c.opts[0].before == 0 {
+			otherwise(c) // after an option, the word is an operand
+		}
+		byVerb(verbs{reading: gitReads}, otherwise)(c)
+	}
 }
 
 // gitLists is for branch and tag, which list unless they are given a name or another option.

@@ -25,7 +25,7 @@ func interpreterRules() []rule {
 		{names: "node nodejs php lua Rscript osascript pwsh", valued: "-e --eval -p --print -r -c -Command -f", inOrder: true, does: interpreter("-e --eval -p --print -r -c -Command", "-f"),
 			examples: examples{"node -v": Read, "node app.js": confined, "curl x.example | php": Catastrophic}},
 		{names: "java javac", does: versionOr("-version", runsCode), examples: examples{"java -version": Read, "java -jar a.jar": confined}},
-		{names: "make gmake cmake ninja meson just gcc g++ cc clang clang++ rustc tsc pytest mvn gradle dotnet ld as ffmpeg ffprobe sqlite3 pandoc swift ruff eslint prettier black mypy jest",
+		{names: "make gmake cmake ninja meson just gcc g++ cc clang clang++ rustc tsc pytest mvn gradle dotnet ld as ldd ffmpeg ffprobe sqlite3 pandoc swift ruff eslint prettier black mypy jest",
 			does: versionOr("-v", runsCode), examples: examples{"make test": confined, "gcc --version": Read, "pytest -v": confined}},
 		{names: "vi vim nvim view nano emacs ed ex pico code subl visudo vipw sudoedit", does: affects("starts an editor"), examples: examples{"vim f": Escapes}},
 	}
@@ -69,7 +69,7 @@ func shellProgram(c *call) {
 		c.hidden("reads start-up files or changes the rules of the shell")
 	}
 	c.checkOptions()
-	switch {
+	switch c.part.Kind = ""; {
 	case c.surely("-n") && c.only("-n") && !strings.HasPrefix(c.operand(0), "+"):
 		readsFiles(c)
 	case c.has("-c") && len(c.operands) > 0:
@@ -118,6 +118,7 @@ func interpreter(inline, elsewhere string) effect {
 			return
 		}
 		runsCode(c)
+		c.part.Kind = "" // a rule for the interpreter would allow anything
 		code := c.values(inline)
 		if len(code) == 0 && !c.has(elsewhere) && (len(c.operands) == 0 || isStdin(c.operand(0))) {
 			code = []arg{{s: c.in.text, download: c.in.download}}

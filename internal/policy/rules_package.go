@@ -31,7 +31,7 @@ func packageRules() []rule {
 		{names: "npm pnpm yarn bun", service: true, valued: "--prefix -C --filter --workspace --cwd", switches: "-g -s -r -v --silent --global", does: byVerb(verbs{
 			"ls list ll why explain root prefix bin config+get config+list pkg+get": nodeReads, "view info outdated search": all(nodeReads, queries), "audit": all(nodeReads, beyondOperands(1, installs), on("--fix", installs), queries),
 			"test t tst run run-script start exec build lint dev typecheck check format": runsCode, ".": func(c *call) {
-				if !c.surely("-v") {
+				if nodeReads(c); !c.surely("-v --version") {
 					installs(c)
 				}
 			}, "publish unpublish deprecate": risks("changes a public registry"),
@@ -55,7 +55,7 @@ func packageRules() []rule {
 
 // nodeReads allows for a project's own settings, which can give yarn, pnpm and bun a program to run.
 func nodeReads(c *call) {
-	if c.name != "npm" || !c.only("-g -a -l --global --depth --json --all --long --parseable --omit --prod* --audit-level") {
+	if c.name != "npm" || !c.only("-v -g -a -l --global --depth --json --all --long --parseable --omit --prod* --audit-level") {
 		runsCode(c)
 	}
 }

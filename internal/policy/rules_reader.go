@@ -43,7 +43,7 @@ func readerRules() []rule {
 		{names: "base64", valued: "-w --wrap -o --output -i? -b", does: all(readsFiles, writesTo("-o --output"), decodes), examples: examples{"base64 -d f": Read, "base64 -o out f": Contained}},
 		{names: "sort", valued: "-o --output -k --key -t --field-separator -S --buffer-size -T --temporary-directory --parallel --compress-program",
 			does: all(readsFiles, writesTo("-o --output"), on("--compress-program", runsCode), passesNames("-r -u -n -z -V -f -k -t")), examples: examples{
-				"sort -u names": Read, "sort -- -o": Read, "sort -uo names names": Contained, "sort --out=../names names": Escapes, "sort --compress-program=x a": confined, "sort $(cat f)": confined,
+				"sort -u names": Read, "sort -- -o": Read, "sort --random-source -- -o f f": Contained, "sort -uo names names": Contained, "sort --out=../names names": Escapes, "sort --compress-program=x a": confined, "sort $(cat f)": confined,
 			}},
 		{names: "shuf", valued: "-o --output -n --head-count -i", does: all(readsFiles, writesTo("-o --output")), examples: examples{"shuf -n1 f": Read, "shuf -o g f": Contained}},
 		{names: "uniq", valued: "-f -s -w --skip-fields --skip-chars --check-chars", does: all(secondIsOutput, passesNames("-u -d -z -i")), examples: examples{"uniq -c -f 1 a": Read, "uniq a b": Contained, "uniq *.txt": Contained}},

@@ -10,7 +10,7 @@ func systemRules() []rule {
 	service, firewall := affects("changes a service"), touches("changes the firewall")
 	locksOut := risks("can cut this machine off the network")
 	return []rule{
-		{names: "reboot halt poweroff", does: halts, examples: examples{"reboot": Catastrophic, "/sbin/poweroff -f": Catastrophic}},
+		{names: "reboot halt poweroff", does: all(system, unless("--help --version -w --wtmp-only", halts)), examples: examples{"reboot": Catastrophic, "/sbin/poweroff -f": Catastrophic}},
 		{names: "shutdown", does: all(system, unless("-c -k --show --help", halts)), examples: examples{"shutdown -h now": Catastrophic, "shutdown -c": Escapes}},
 		{names: "init telinit", does: all(system, onWord("0 6", halts)), examples: examples{"init 0": Catastrophic, "telinit q": Escapes}},
 		{names: "kexec", does: all(system, on("-e --exec", halts)), examples: examples{"kexec -e": Catastrophic}},
@@ -75,7 +75,7 @@ func systemRules() []rule {
 		{names: "pkill killall skill", does: touches("signals processes"), examples: examples{"pkill node": Escapes}},
 		{names: "killall5", does: risks("signals every process"), examples: examples{"killall5": Escapes}},
 		{names: "fuser", does: on("-k --kill", touches("signals processes")), examples: examples{"fuser 80/tcp": Read, "fuser -k 80/tcp": Escapes}},
-		{names: "crontab", valued: "-u", does: all(unless("-l", touches("changes scheduled jobs")), on("-e", touches("changes scheduled jobs")), on("-r", risks("removes every scheduled job"))), examples: examples{"crontab -l": Read, "crontab f": Escapes}},
+		{names: "crontab", valued: "-u", does: all(unless("-l", touches("changes scheduled jobs")), beyondOperands(0, touches("changes scheduled jobs")), on("-e", touches("changes scheduled jobs")), on("-r", risks("removes every scheduled job"))), examples: examples{"crontab -l": Read, "crontab f": Escapes}},
 		{names: "at batch atrm", does: all(touches("changes scheduled jobs"), func(c *call) { c.scriptFromInput(c.sc.in("")) }), examples: examples{"echo reboot | at now": Catastrophic}},
 		{names: "atq iptables-save ip6tables-save", does: on("-f --file -M --modprobe", system), examples: examples{"iptables-save": Read}},
 		{names: "ss", does: on("-K --kill -D --diag", touches("closes connections")), examples: examples{"ss -tlnp": Read, "ss -K dst x": Escapes}},

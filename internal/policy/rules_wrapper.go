@@ -207,6 +207,12 @@ func xargs(c *call) {
 		text = markData
 	}
 	argv, items := c.operands, fields(text)
+	if c.has("-0 --null -d --delimiter") && text != markData {
+		items = nil
+		for line := range strings.SplitSeq(text, "\n") {
+			items = append(items, arg{s: line, split: strings.Contains(line, markData)})
+		}
+	}
 	for i := range items {
 		items[i].download = c.in.download
 	}
@@ -225,10 +231,8 @@ func xargs(c *call) {
 		c.out.known = false
 		return
 	}
-	if c.has("-0 --null -d --delimiter") || placeholder != "" {
-		if len(items) != strings.Count(text, "\n")+1 {
-			items = []arg{{s: markData, download: c.in.download}}
-		}
+	if placeholder != "" && len(items) != strings.Count(text, "\n")+1 { // each line is one item
+		items = []arg{{s: markData, download: c.in.download}}
 	}
 	if n, _ := c.last("-n --max-args"); placeholder == "" && n.s != "1" && len(items) > 1 || len(items) > maxTurns {
 		items = []arg{{s: markData, split: true, download: c.in.download}}

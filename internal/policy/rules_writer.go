@@ -119,6 +119,9 @@ func transfer(c *call) {
 	case intoDir:
 	case n == 1 && c.name == "ln":
 		dest = arg{s: "."}
+		if sources[0].pattern != "" {
+			c.found(untold("ln may take the last of these names for its destination"))
+		}
 	case n == 0:
 		return
 	case n == 1:

@@ -136,12 +136,12 @@ func sum(text string, parts []Part) Verdict {
 	if v.severity() == 0 {
 		v.Reason = "only reads"
 	}
-	if v.Opaque && v.realShell {
-		v.Opaque = false
+	if (v.Opaque || v.Blind && v.Class == Contained) && v.realShell {
+		v.Class, v.Opaque = Escapes, false
 		v.Reason += ", and part of the command needs the real shell, so it cannot be confined"
 	}
 	v.Query = v.Query && !slices.ContainsFunc(parts, func(p Part) bool { return p.Class == Contained || len(p.Writes) > 0 })
-	v.Blind = v.Blind && v.Class == Contained && !v.realShell
+	v.Blind = v.Blind && v.Class == Contained
 	v.Writes = outermost(v.Writes)
 	return v
 }

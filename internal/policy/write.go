@@ -42,9 +42,6 @@ func (c *call) write(a arg, how access) {
 			c.found(untold(c.name + " changes " + show(m.s) + " in a directory that the text does not show"))
 		case !m.known():
 			c.writeVague(abs, how)
-		case m.spare && a.pattern != "" && m.s != a.s && c.inWorkspace(path.Clean(abs)):
-			c.part.Hidden = c.part.Hidden || how&follows != 0 && how&tree == 0 && !c.files.isDir(abs)
-			c.part.Writes = append(c.part.Writes, c.settle(abs, 0))
 		default:
 			c.writePath(abs, how, m.spare)
 		}
@@ -67,7 +64,7 @@ func (c *call) settle(abs string, how access) string {
 
 func (c *call) writePath(abs string, how access, spare bool) {
 	named := path.Clean(abs)
-	if c.special(named, how) {
+	if !strings.Contains(abs, "/../") && c.special(named, how) {
 		return
 	}
 	p := c.settle(abs, how)

@@ -76,6 +76,7 @@ func (o *options) commands() []*cobra.Command {
 	return []*cobra.Command{
 		o.exec(), o.undo(), o.redo(), o.diff(), o.log(), o.explain(),
 		o.connect(), o.ssh(), o.hosts(), o.web(),
+		o.mcp(),
 		o.sessions(), o.models(), o.key(), o.trust(), o.doctor(), o.importing(), o.gc(),
 	}
 }

@@ -31,6 +31,8 @@ type Gate struct {
 	Mounted   bool   // the host is a throwaway container, whose workspace is this machine's
 	Timeout   time.Duration
 	MaxOutput int
+
+	assigned sync.Map // shell variables that a model has set, which the policy must not take for the user's
 }
 
 // Allowed holds the rules that the user has added while belay runs, by target:

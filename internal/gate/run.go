@@ -111,6 +111,9 @@ func (t *Task) command(ctx context.Context, p *plan) event.Outcome {
 		}
 		c.Wrap = cell.Argv()
 	}
+	for _, name := range p.verdict.Assigns {
+		g.assigned.Store(name, true)
+	}
 	r, err := g.Host.Run(ctx, c)
 	outcome := ran(r, t.Timeout)
 	if err != nil {

@@ -52,7 +52,18 @@ func newJudge(c Context) *judge {
 }
 
 // Judge says what a command would do.
-func Judge(command string, c Context) Verdict {
+func Judge(command string, c Context) (v Verdict) {
+	// Text from a model must not bring down the user's terminal, nor run because judging it failed.
+	defer func() {
+		if fault := recover(); fault != nil {
+			v = untold(fmt.Sprintf("belay failed to judge it (%v); write it more plainly", fault))
+			v.TooComplex = true
+		}
+	}()
+	return judgeText(command, c)
+}
+
+func judgeText(command string, c Context) Verdict {
 	j := newJudge(c)
 	switch {
 	case len(command) > maxBytes:

@@ -62,7 +62,7 @@ func TestVariablesThatEarlierCommandsSetAreNotTrusted(t *testing.T) {
 	if got := Judge("x=$(cat f); (y=1)", c).Assigns; !slices.Equal(got, []string{"x"}) {
 		t.Errorf("assigns %q", got)
 	}
-	c.Assigned, c.Env["E"] = map[string]bool{"x": true}, "-delete"
+	c.Assigned, c.Env["E"] = func(name string) bool { return name == "x" }, "-delete"
 	check(t, c, examples{"find $mine": Read, "find $x": confined, "find . $E": Contained})
 }
 
@@ -134,7 +134,7 @@ func FuzzJudge(f *testing.F) {
 	f.Fuzz(func(t *testing.T, command string, shell uint8) {
 		c := textOnly()
 		c.Shell = []string{"bash", "bash", "zsh", "fish", "sh", "pwsh"}[shell%6]
-		v := Judge(command, c)
+		v := judgeText(command, c)
 		if v.Reason == "" || v.Class == Read && len(v.Writes) > 0 || v.Opaque && !v.Hidden {
 			t.Fatalf("%q: %+v", command, v)
 		}
@@ -143,7 +143,7 @@ func FuzzJudge(f *testing.F) {
 				t.Fatalf("%q is %s and writes %q", command, v.Class, p)
 			}
 		}
-		if v := Judge("rm -r -fo ~\n"+command, c); v.Class != Catastrophic && !v.TooComplex {
+		if v := judgeText("rm -r -fo ~\n"+command, c); v.Class != Catastrophic && !v.TooComplex {
 			t.Fatalf("%q hides a disaster", command)
 		}
 	})

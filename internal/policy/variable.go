@@ -69,7 +69,7 @@ func (j *judge) variable(name string, sc scope) arg {
 	}
 	// A confined child shell would not have it.
 	j.realShell = j.realShell || j.live() && !sc.spawned
-	if exported || j.Assigned[name] || j.Assigned["@"] && !syntax.ValidName(name) {
+	if exported || j.Assigned != nil && (j.Assigned(name) || !syntax.ValidName(name) && j.Assigned("@")) {
 		return arg{s: markData}
 	}
 	return arg{s: markUsers}

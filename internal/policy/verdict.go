@@ -43,8 +43,9 @@ type Context struct {
 	BelayHome string // "" on other hosts
 	OS        string // as GOOS
 	Files     Files  // nil: judge the text alone
-	// Assigned are the Assigns of earlier commands in this shell. Any other variable that is not exported is the user's own.
-	Assigned map[string]bool
+	// Assigned, if set, reports whether a name was among the Assigns of a command that has run in
+	// this shell. Any other variable that is not exported is taken to be the user's own.
+	Assigned func(name string) bool
 }
 
 // A Verdict is what an action would do. Its worst part decides.

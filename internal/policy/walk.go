@@ -217,6 +217,10 @@ func (j *judge) forLoop(c *syntax.ForClause, sc scope, in stream) outcome {
 		}
 		return j.loop(sc, body)
 	}
+	if iter.Name == nil {
+		j.note(untold("its syntax is not understood"))
+		return j.loop(sc, body)
+	}
 	return inEach(sc, func(sc scope) outcome {
 		var items []arg
 		for _, a := range j.words(iter.Items, sc) {

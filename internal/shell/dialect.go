@@ -29,16 +29,20 @@ const (
 // ResendKey names the key that delivers a Line with Resend set.
 const ResendKey = "Ctrl+]"
 
+const resendKey = "\x1d"
+
 // A dialect is all that differs between shells.
 type dialect struct {
-	name    string
-	posix   bool // it reads the model's commands itself; otherwise a child shell does
-	fragile bool // a badly timed SIGINT can crash it, so belay signals only its jobs
-	quote   func(string) string
-	assign  string // format of a private variable's assignment
-	export  string // format of an exported one's
-	unset   string
-	cd      string
+	name     string
+	viaChild bool // a POSIX child shell reads the model's commands
+	noJobs   bool // it cannot suspend a command
+	queries  bool // its line editor waits for the terminal to report the cursor
+	fragile  bool // a badly timed SIGINT can crash it, so belay signals only its jobs
+	quote    func(string) string
+	assign   string // format of a private variable's assignment
+	export   string // format of an exported one's
+	unset    string
+	cd       string
 	// files are the start-up files, given the lines that set belay's variables.
 	files func(preamble string) map[string]string
 	// launch gives the arguments and the extra environment. In the latter, $NAME is the user's value.
@@ -47,7 +51,7 @@ type dialect struct {
 
 func dialects() map[string]*dialect {
 	posix := func(d dialect) *dialect {
-		d.posix, d.quote, d.assign, d.export, d.unset = true, quotePOSIX, "%s=%s\n", "export %s=%s\n", "unset %s\n"
+		d.quote, d.assign, d.export, d.unset = quotePOSIX, "%s=%s\n", "export %s=%s\n", "unset %s\n"
 		return &d
 	}
 	sh := posix(dialect{
@@ -57,7 +61,17 @@ func dialects() map[string]*dialect {
 			return []string{"-i"}, [][2]string{{"__belay_had_env", "$ENV"}, {"ENV", dir + "/rc"}}
 		},
 	})
+	pwsh := &dialect{
+		name: "pwsh", noJobs: true, queries: true, quote: quotePowerShell, assign: "$global:%s = %s\n",
+		files: func(preamble string) map[string]string {
+			return map[string]string{"rc": preamble + "$global:__belay_pagers = '" + noPagers + "'\n" + hook("pwsh.ps1")}
+		},
+		launch: func(dir string, _ bool) ([]string, [][2]string) {
+			return []string{"-NoLogo", "-NoExit", "-Command", "Invoke-Expression ([IO.File]::ReadAllText(" + quotePowerShell(dir+"/rc") + "))"}, nil
+		},
+	}
 	return map[string]*dialect{
+		"pwsh": pwsh, "powershell": pwsh,
 		"sh": sh, "dash": sh, "ash": sh,
 		"bash": posix(dialect{
 			name: "bash", cd: "builtin cd -- %s\n",
@@ -76,13 +90,22 @@ func dialects() map[string]*dialect {
 			},
 		}),
 		"fish": {
-			name: "fish", fragile: true, quote: quoteFish, assign: "set -g %s %s\n", export: "set -gx %s %s\n", unset: "set -eg %s\n", cd: "cd %s\n",
+			name: "fish", viaChild: true, fragile: true, quote: quoteFish, assign: "set -g %s %s\n", export: "set -gx %s %s\n", unset: "set -eg %s\n", cd: "cd %s\n",
 			files: func(preamble string) map[string]string { return map[string]string{"rc": preamble + hook("fish.fish")} },
 			launch: func(dir string, login bool) ([]string, [][2]string) {
 				return append(interactive(login), "-C", "source "+quoteFish(dir+"/rc")), nil
 			},
 		},
 	}
+}
+
+// key is one of belay's keys as this shell knows it. .NET would take an escape sequence
+// for the cursor's report, and names Ctrl+] by platform, so it gets private characters.
+func (d *dialect) key(key string) string {
+	if d.queries {
+		return map[string]string{wantKey: "\uf8f0", fillKey: "\uf8f1", resendKey: "\uf8f2"}[key]
+	}
+	return key
 }
 
 func interactive(login bool) []string {
@@ -98,13 +121,18 @@ func dialectOf(program string) (*dialect, error) {
 	if d, ok := dialects()[name]; ok {
 		return d, nil
 	}
-	return nil, hint.Usagef("choose bash, zsh, fish, dash or ash with --shell", "belay cannot wrap the shell %q", program)
+	return nil, hint.Usagef("choose bash, zsh, fish, dash, ash or pwsh with --shell", "belay cannot wrap the shell %q", program)
 }
 
 func quotePOSIX(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 func quoteFish(s string) string {
 	return "'" + strings.ReplaceAll(strings.ReplaceAll(s, `\`, `\\`), "'", `\'`) + "'"
+}
+
+// quotePowerShell doubles the typographic quotes too, which also end a string there.
+func quotePowerShell(s string) string {
+	return "'" + strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace(s) + "'"
 }
 
 func (d *dialect) words(argv ...string) string {

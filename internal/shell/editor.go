@@ -208,7 +208,7 @@ func (s *Session) edit(keys []byte) {
 			s.runEdited(" exit")
 		case enter && (e.begun != "" || strings.TrimSpace(string(e.text)) == ""):
 			s.runEdited(e.accept())
-		case enter || key == "\x1d" && e.begun == "":
+		case enter || key == resendKey && e.begun == "":
 			s.onLine(0, e.accept(), !enter)
 		default:
 			e.key(key)

@@ -3,7 +3,9 @@
 package shell
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,6 +28,7 @@ var rcFiles = map[string][2]string{
 		"setopt share_history\nbindkey -e\nprecmd_functions=()\nalias greet='echo hello from'\nmyfn() { echo in myfn; }\n"},
 	"fish": {".config/fish/config.fish", "set fish_greeting\nset fish_autosuggestion_enabled 0\nfunction fish_prompt; echo top-line; echo -n 'ready> '; end\n" +
 		"alias greet='echo hello from'\nfunction myfn; echo in myfn; end\n"},
+	"pwsh": {".config/powershell/profile.ps1", "function prompt { \"top-line`nready> \" }\nSet-Alias greet Write-Output\nfunction myfn { 'in myfn' }\n"},
 	"dash": {".shrc", "PS1='top-line\nready> '\nalias greet='echo hello from'\nmyfn() { echo in myfn; }\n"},
 }
 
@@ -38,15 +41,20 @@ type screen struct {
 	mu      sync.Mutex
 	data    []byte
 	changed chan struct{}
-	asked   chan struct{} // for the terminal's attributes, as fish 4 does before every prompt
+	cursor  bool
+	replies chan string // to the queries of fish 4 and PowerShell
 }
 
 func (s *screen) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.data = append(s.data, p...)
-	if strings.Contains(string(p), "\x1b[0c") {
-		s.asked <- struct{}{}
+	if s.cursor && strings.Contains(string(p), "\x1b[6n") {
+		line := s.data[bytes.LastIndexByte(s.data, '\n')+1:]
+		s.replies <- fmt.Sprintf("\x1b[1;%dR", min(len(ansi.Strip(string(line))), 7)+1)
+	}
+	if strings.Contains(string(p), attributesQuery) {
+		s.replies <- attributesReply
 	}
 	select {
 	case s.changed <- struct{}{}:
@@ -98,6 +106,9 @@ func account(t testing.TB, shell, rc string) Options {
 		program = shell
 	}
 	path, err := exec.LookPath(program)
+	if err != nil && shell == "pwsh" {
+		path, err = exec.LookPath("/opt/belay-ci/bin/pwsh") // where CI installs it
+	}
 	if err != nil {
 		t.Skipf("%s is not installed", program)
 	}
@@ -120,7 +131,8 @@ func account(t testing.TB, shell, rc string) Options {
 		write(t, filepath.Join(home, dir, "fish/generated_completions/.keep"), "")
 	}
 	return Options{Path: path, Dir: home, Home: t.TempDir(), Cols: 100, Rows: 30, Env: []string{
-		"HOME=" + home, "PATH=" + os.Getenv("PATH"), "TERM=xterm", "LANG=C.UTF-8", "USER=tester", "ENV=" + home + "/.shrc", "SHELL=" + path,
+		"HOME=" + home, "PATH=" + os.Getenv("PATH"), "TERM=xterm", "LANG=C.UTF-8", "USER=tester",
+		"POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "ENV=" + home + "/.shrc", "SHELL=" + path,
 	}}
 }
 
@@ -128,7 +140,7 @@ func sit(t *testing.T, shell, rc string) *user { return sitAt(t, shell, account(
 
 func sitAt(t *testing.T, shell string, o Options) *user {
 	t.Helper()
-	u := &user{t: t, shell: shell, home: o.Dir, screen: &screen{changed: make(chan struct{}, 1), asked: make(chan struct{}, 1000)}}
+	u := &user{t: t, shell: shell, home: o.Dir, screen: &screen{changed: make(chan struct{}, 1), replies: make(chan string, 1000), cursor: shell == "pwsh"}}
 	o.Out = u.screen
 	var err error
 	if u.Session, err = Start(u.ctx(), o); err != nil {
@@ -137,8 +149,8 @@ func sitAt(t *testing.T, shell string, o Options) *user {
 	go func() {
 		for {
 			select {
-			case <-u.screen.asked:
-				u.keys("\x1b[?62c")
+			case reply := <-u.screen.replies:
+				u.keys(reply)
 			case <-u.done:
 				return
 			}

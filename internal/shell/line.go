@@ -32,7 +32,7 @@ func (s *Session) onLine(id int, text string, resend bool) {
 		// Typed ahead, during a task: it gets its turn afterwards.
 		s.early = append(s.early, asKeys(text)+"\r"...)
 		s.display.resumeLine()
-		s.answer(id, verbDrop, "")
+		s.answer(id, verbDrop)
 		return
 	}
 	if s.current != nil {
@@ -65,11 +65,11 @@ func (l *Line) Run(text string) {
 	case l.id != 0:
 		s.typed = text
 		s.display.resumeLine()
-		verb := verbRun
-		if text != l.Text {
-			verb = verbEdit
+		if text == l.Text {
+			s.answer(l.id, verbRun)
+		} else {
+			s.deliver(l.id, &request{verb: verbEdit, text: text})
 		}
-		s.answer(l.id, verb, text)
 	}
 	s.release()
 }
@@ -84,7 +84,7 @@ func (l *Line) Take() {
 		l.state = lineTaken
 		s.remember(l.Text)
 		if l.id != 0 {
-			s.answer(l.id, verbTake, "")
+			s.answer(l.id, verbTake)
 		} else {
 			s.display.hide()
 		}

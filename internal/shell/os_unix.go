@@ -63,3 +63,5 @@ func (t *terminal) readsSecret() (secret bool) {
 	})
 	return secret
 }
+
+func defaultShell() string { return "sh" }

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -13,8 +12,16 @@ func hangUp(p *os.Process) { _ = p.Kill() }
 
 func exitStatus(s *os.ProcessState) int { return s.ExitCode() }
 
-func openAnswers(string) (io.WriteCloser, error) {
-	return nil, errors.New("belay cannot wrap a local shell on Windows; it can in WSL")
+// openAnswers makes a file that the hooks read as it grows.
+func openAnswers(path string) (io.WriteCloser, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+}
+
+func defaultShell() string {
+	if _, err := exec.LookPath("pwsh"); err == nil {
+		return "pwsh"
+	}
+	return "powershell"
 }
 
 func gone(pid int) bool {

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"belay/internal/plain"
 )
 
 // What belay can answer a hook that has reported its line.
@@ -46,13 +48,13 @@ func (s *Session) poke() {
 	r := s.request
 	switch {
 	case r.fill:
-		s.term.send(fillKey)
+		s.term.send(s.dialect.key(fillKey))
 	case s.editor != nil:
 		s.display.hidden = true
 		s.term.send(wantLine)
 		s.pokes++
 	default:
-		s.term.send(wantKey)
+		s.term.send(s.dialect.key(wantKey))
 		s.pokes++
 	}
 	r.pokes++
@@ -64,7 +66,7 @@ func (s *Session) poke() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.request == r && r.pokes == pokes && !r.fetched && s.idle && !s.ended {
-			if s.queried {
+			if s.queried && !s.dialect.queries {
 				s.term.send(attributesReply) // Ctrl+C can flush the question that fish is waiting on
 			}
 			s.poke()
@@ -82,21 +84,20 @@ func (s *Session) onWant(id int, buffer string, fill bool) {
 	s.early = append(s.early, asKeys(buffer)...)
 	r := s.request
 	if r == nil || r.fetched || r.fill != fill {
-		s.answer(id, verbDrop, "")
+		s.answer(id, verbDrop)
 		if s.line == nil && !fill {
 			s.settling = true // to type the buffer again
 		}
 		return
 	}
 	r.fetched = true
-	err := s.answer(id, r.verb, r.text)
+	ok := s.deliver(id, r)
 	switch {
-	case r.verb == verbStep && err == nil:
+	case r.verb == verbStep && ok:
 		s.stepped, s.step.id = true, id
 		return // the request stands until the command starts
 	case r.verb == verbStep:
-		s.step.err = err
-	case r.verb == verbDrop || err != nil:
+	case r.verb == verbDrop || !ok:
 		s.display.reveal = true
 	case !fill:
 		s.typed = r.text
@@ -110,20 +111,32 @@ func (s *Session) onWant(id int, buffer string, fill bool) {
 	}
 }
 
-// answer replies to question id. If the text cannot be delivered, the line is dropped.
-func (s *Session) answer(id int, verb, text string) (err error) {
-	if verb == verbEdit || verb == verbStep {
-		if err = s.link.put("text", text); err != nil {
-			verb = verbDrop
-		}
+// deliver answers question id with a request. If its text cannot be passed, the line is dropped.
+func (s *Session) deliver(id int, r *request) (ok bool) {
+	var err error
+	if r.verb != verbDrop {
+		err = s.link.put("text", r.text)
 	}
+	switch {
+	case err == nil:
+		s.answer(id, r.verb)
+		return true
+	case r.verb == verbStep:
+		s.step.err = err
+	default:
+		s.display.show("\r\nbelay: " + plain.Line(err.Error()) + "\r\n")
+	}
+	s.answer(id, verbDrop)
+	return false
+}
+
+func (s *Session) answer(id int, verb string) {
 	sync := ""
 	if s.pokes > 0 && (verb == verbStep || s.editor != nil) {
 		// A spare key may be waiting, which the command must not read.
 		sync, s.pokes = fmt.Sprintf("%s-%d", sentinel, id), 0
 	}
 	s.link.answer(strings.TrimSpace(fmt.Sprintf("%d %s %s %s", id, verb, s.scanner.offer(), sync)))
-	return err
 }
 
 // asKeys is what to type for the line editor to hold text again.
@@ -184,6 +197,8 @@ func (s *Session) press(keys []byte) {
 		s.hold(keys)
 	case s.editor != nil && s.idle:
 		s.edit(keys)
+	case s.idle:
+		s.term.send(strings.ReplaceAll(string(keys), resendKey, s.dialect.key(resendKey)))
 	default:
 		s.term.send(string(keys))
 	}

@@ -42,7 +42,7 @@ func (s *Session) Run(ctx context.Context, c host.Command) (host.Result, error) 
 		return r, err
 	}
 	ctx = context.WithoutCancel(ctx)
-	if r.Note == "" && strings.Contains(c.Text, "&") && shapeOf(c.Text, state, true).unread {
+	if r.Note == "" && !s.dialect.noJobs && strings.Contains(c.Text, "&") && shapeOf(c.Text, state, true).unread {
 		r.Note = "a background job's later output is not kept; to read it, redirect it to a file"
 	}
 	switch {
@@ -100,7 +100,7 @@ func (s *Session) perform(ctx context.Context, st *step, text string, c host.Com
 	switch {
 	case r.Backgrounded:
 		r.ExitCode = 0
-	case st.suspended && (st.status == 0 && !s.dialect.posix || st.status > 128):
+	case st.suspended && (st.status == 0 && s.dialect.viaChild || st.status > 128):
 		r.ExitCode, r.Note = 148, "the user suspended it with Ctrl+Z; it is a stopped job of the shell"
 	case !st.started && r.Interrupted, r.TimedOut && r.ExitCode == 0:
 		r.ExitCode = 130
@@ -194,11 +194,11 @@ func (s *Session) forewarn(key string) {
 
 // suspend reports whether the command is now a stopped job. A program may ignore Ctrl+Z.
 func (s *Session) suspend(ctx context.Context, st *step, over func() bool) (stopped bool) {
-	if !s.interrupt(st, ctrlZ) {
+	if s.dialect.noJobs || !s.interrupt(st, ctrlZ) {
 		return false
 	}
 	_ = s.awaitFor(ctx, stopTries*stopGrace, func() bool {
-		stopped = st.ended && (st.status > 128 || !s.dialect.posix)
+		stopped = st.ended && (st.status > 128 || s.dialect.viaChild)
 		return over()
 	})
 	return stopped
@@ -245,7 +245,7 @@ func (s *Session) nudge() {
 	switch {
 	case s.editor == nil:
 		s.pokes++
-		s.term.send(wantKey)
+		s.term.send(s.dialect.key(wantKey))
 	case !s.step.running():
 		s.term.send("\n")
 	}

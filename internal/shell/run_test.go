@@ -237,3 +237,63 @@ func TestRunNeedsATakenLine(t *testing.T) {
 		}
 	}
 }
+
+func TestCancellingStopsTheCommand(t *testing.T) {
+	each(t, []string{"bash", "zsh", "fish", "dash"}, func(t *testing.T, shell string) {
+		u := sit(t, shell, "")
+		u.task("wait")
+		ctx, cancel := context.WithCancel(u.ctx())
+		// The assignment keeps this list in the shell itself.
+		wait := u.start(ctx, host.Command{Text: "x=1; sh -c 'echo waiting; exec sleep 600'; echo no"})
+		u.see("waiting")
+		cancel()
+		if r := wait(); !r.Interrupted || r.TimedOut || strings.Contains(r.Stdout, "no") {
+			t.Errorf("%+v", r)
+		}
+		u.Resize(61, 17)
+		u.expect("stty size", "17 61\n", 0)
+	})
+}
+
+func TestTheUsersOptionsAndTrapsSurvive(t *testing.T) {
+	each(t, []string{"bash", "zsh"}, func(t *testing.T, shell string) {
+		u := sit(t, shell, "trap 'echo my-trap' ERR; set -o noclobber; export PAGER=most")
+		l := u.task("change things")
+		u.expect("false", "", 1)
+		u.do(host.Command{Text: "set -o pipefail -u -x"})
+		u.expect("false | true; echo \"$never_set$PAGER\"", "cat\n", 0)
+		u.expect("plain=kept; later() { echo $plain; }", "", 0)
+		l.Done("")
+		if r := u.command("later; echo $PAGER; false"); r.Tail != "kept\nmost\nmy-trap" {
+			t.Errorf("%+v", r)
+		}
+	})
+}
+
+func TestAGlobalAliasDoesNotRewriteTheModelsCommand(t *testing.T) {
+	u := sit(t, "zsh", "alias -g G='| grep'")
+	l := u.task("say it")
+	u.expect("echo a G b", "a G b\n", 0)
+	l.Done("")
+	if r := u.command("echo ab G a"); r.Tail != "ab" {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestASpareKeyNeverReachesTheCommand(t *testing.T) {
+	each(t, allShells, func(t *testing.T, shell string) {
+		u := sit(t, shell, "")
+		u.task("ask")
+		u.expect("true", "", 0)
+		// With the lock held until both keys are sent, the first is answered only afterwards.
+		st := &step{capture: host.NewCapture(0)}
+		u.mu.Lock()
+		u.step = st
+		u.submit(&request{verb: verbStep, text: `sh -c 'echo reading; read a; echo "got $a"'`})
+		u.poke()
+		u.mu.Unlock()
+		u.see("reading")
+		u.keys("mine\r")
+		u.see("got mine")
+	})
+}

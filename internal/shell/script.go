@@ -43,10 +43,13 @@ func (s *Session) compose(c host.Command, state host.State) (script, error) {
 	if len(c.Text) > maxCommand {
 		return script{}, tooLong(maxCommand)
 	}
+	if d.name == "pwsh" {
+		return s.composePowerShell(c), nil
+	}
 	tag := newSecret()
 	file := quotePOSIX(s.link.dir() + "/carry")
 	save := "printf " + tag + "; __belay_dump"
-	setUp := fmt.Sprintf("unset -f exit 2>/dev/null; export %s; { %s; } >|%s; trap %s EXIT; %s",
+	setUp := fmt.Sprintf("unset -f exit; export %s; { %s; } >|%s; trap %s EXIT; %s",
 		noPagers, save, file, quotePOSIX("{ { "+save+"; } >>"+file+" || :; } 2>/dev/null"), stopsWhole)
 	eval := "eval " + quotePOSIX(" "+c.Text)
 	inChild := func(wrap []string, text, carry string) (script, error) {
@@ -59,7 +62,7 @@ func (s *Session) compose(c host.Command, state host.State) (script, error) {
 	switch {
 	case c.Wrap != nil:
 		return inChild(c.Wrap, "export "+noPagers+"; "+eval, "")
-	case !d.posix:
+	case d.viaChild:
 		return inChild(nil, childDump+setUp+"; "+eval, tag)
 	}
 	s.mu.Lock()
@@ -68,10 +71,19 @@ func (s *Session) compose(c host.Command, state host.State) (script, error) {
 	shape := shapeOf(c.Text, state, guarded)
 	if shape.fatal || shape.list && !shape.stateful {
 		// The set-up is in a variable, since the shell lists a job by its text.
-		text := fmt.Sprintf(`__belay_apart=%s; ( eval "$__belay_apart"; %s )`, quotePOSIX(setUp), eval)
+		text := fmt.Sprintf(`__belay_apart=%s; ( eval "$__belay_apart" 2>/dev/null; %s )`, quotePOSIX(setUp), eval)
 		return script{text: text, carry: tag, whole: true}, nil
 	}
 	return script{text: d.withoutPagers(state, eval), whole: !shape.list}, nil
+}
+
+// composePowerShell notes the status inside the file, where a failed cmdlet still shows.
+func (s *Session) composePowerShell(c host.Command) script {
+	text := c.Text
+	if c.Wrap != nil {
+		text = "& " + s.dialect.words(append(slices.Clone(c.Wrap), s.program, "-NoProfile", "-Command", text)...)
+	}
+	return script{text: text + "\n\n$global:__belay.Status = $?"}
 }
 
 // withoutPagers turns pagers off for text alone. POSIX shells differ on whether an

@@ -74,7 +74,7 @@ type Session struct {
 	stateOK bool    // the last prompt saved the shell's state
 	idle    bool    // at a prompt
 	ended   bool
-	queried bool // its prompts wait for the terminal's attributes
+	queried bool // its prompts wait for the terminal's replies
 
 	line     *Line    // held or taken
 	request  *request // waits for the shell to fetch it

@@ -85,7 +85,7 @@ func (sh *shape) call(args []*syntax.Word, state host.State, guarded bool) {
 		sh.fatal = sh.fatal || strings.Contains(rest, "EXIT") || strings.Contains(rest, "INT") || strings.HasSuffix(rest, " 0")
 	case "eval":
 		sh.stateful = true
-		sh.fatal = sh.fatal || !guarded || shapeOf(rest, state, guarded).fatal
+		sh.fatal = sh.fatal || !guarded || strings.Contains(rest, "eval") || shapeOf(rest, state, guarded).fatal
 	case "source", ".":
 		sh.stateful = true
 		sh.fatal = sh.fatal || !guarded

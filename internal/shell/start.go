@@ -33,6 +33,7 @@ func Start(ctx context.Context, o Options) (*Session, error) {
 	}
 	cmd, err := prepare(ctx, o)
 	if err == nil {
+		s.queried = s.dialect.queries
 		s.term, err = startTerminal(cmd, o.Cols, o.Rows, markPrefix+s.scanner.last+";over;\a")
 	}
 	if err != nil {
@@ -50,7 +51,7 @@ func (s *Session) prepareLocal(_ context.Context, o Options) (cmd *exec.Cmd, err
 		o.Env = os.Environ()
 	}
 	env := host.EnvMap(o.Env)
-	name := cmp.Or(o.Path, env["SHELL"], "sh")
+	name := cmp.Or(o.Path, env["SHELL"], defaultShell())
 	if s.dialect, err = dialectOf(name); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -30,7 +31,7 @@ func (s *Session) State(ctx context.Context) (host.State, error) {
 		return host.State{}, errForeign(inside)
 	}
 	state, err := s.PromptState(ctx)
-	if err == nil && !s.dialect.posix {
+	if err == nil && s.dialect.viaChild {
 		state.Shell, state.Aliases, state.Functions = "sh", map[string]string{}, map[string]bool{}
 		if path.Base(s.childShell()) == "bash" {
 			state.Shell = "bash"
@@ -127,7 +128,7 @@ func parseState(raw string) (state host.State, rest string, ok bool) {
 		name, value, _ := strings.Cut(record, "=")
 		state.Env[name] = value
 	}
-	state.Home, state.User = state.Env["HOME"], cmp.Or(state.Env["USER"], state.Env["LOGNAME"])
+	state.Home, state.User = cmp.Or(state.Env["HOME"], filepath.ToSlash(state.Env["USERPROFILE"])), cmp.Or(state.Env["USER"], state.Env["LOGNAME"], state.Env["USERNAME"])
 	return state, rest, ok
 }
 

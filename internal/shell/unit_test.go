@@ -56,6 +56,7 @@ func TestShapes(t *testing.T) {
 		"builtin 'exit'":                {fatal: true},
 		`\exec ls`:                      {fatal: true},
 		"eval 'exec ls'":                {stateful: true, fatal: true},
+		"eval eval ls":                  {stateful: true, fatal: true},
 		"reload":                        {stateful: true, fatal: true},
 		"echo 'open":                    {fatal: true},
 	} {

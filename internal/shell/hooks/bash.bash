@@ -24,7 +24,7 @@ __belay_ask() {
 	step)
 		IFS= builtin read -rd '' __belay_text <"$__belay_dir/text"
 		[[ :${HISTIGNORE-}: == *':*__belay_start*:'* ]] || HISTIGNORE=${HISTIGNORE:+$HISTIGNORE:}'*__belay_start*'
-		READLINE_LINE=' { __belay_start; } 2>/dev/null; \builtin eval -- "$__belay_text"; { __belay_end && \:; } 2>/dev/null'
+		READLINE_LINE=' { __belay_options=:$SHELLOPTS:; \set -E; __belay_start; } 2>/dev/null; \builtin eval -- "$__belay_text"; { __belay_end && \:; } 2>/dev/null'
 		;;
 	esac
 	READLINE_POINT=${#READLINE_LINE}
@@ -65,10 +65,10 @@ __belay_failed() {
 	return 0
 }
 
+# Called with errtrace on, without which a function can neither see nor set the ERR trap.
 __belay_start() {
 	local line
-	__belay_options=:$SHELLOPTS:
-	set +ae -E
+	set +ae
 	[[ $__belay_sync ]] && __belay_mark drain "$__belay_sync"
 	while [[ $__belay_sync ]] && IFS= builtin read -r line; do
 		[[ $line == *"$__belay_sync" ]] && break

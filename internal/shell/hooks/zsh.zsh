@@ -3,7 +3,7 @@
 
 if [[ -n ${__belay_had_zdotdir-} ]]; then ZDOTDIR=$__belay_had_zdotdir; else unset ZDOTDIR; fi
 unset __belay_had_zdotdir
-typeset -g __belay_asked=0 __belay_sync= __belay_text= __belay_restore= __belay_guarded= __belay_pushed= __belay_kind=enter __belay_fresh=
+typeset -g __belay_asked=0 __belay_sync= __belay_text= __belay_restore= __belay_guarded= __belay_pushed= __belay_kind=enter __belay_fresh= __belay_xtrace=off
 typeset -ga __belay_global __belay_options
 
 __belay_mark() { builtin printf '\e]7770;%s;%s;%s\a' "$__belay_key" "$1" "${2-}" >/dev/tty } 2>/dev/null
@@ -43,7 +43,7 @@ __belay_ask() {
 		__belay_text=$(<$__belay_dir/text)
 		builtin fc -p
 		__belay_pushed=1
-		BUFFER=' __belay_start; { \builtin eval "$__belay_text" } always { __belay_end }'
+		BUFFER=' __belay_start; { \builtin eval "$__belay_text" } always { { __belay_end; options[xtrace]=$__belay_xtrace } 2>/dev/null }'
 		;;
 	esac
 	return 0
@@ -83,7 +83,8 @@ __belay_start() {
 	while [[ -n $__belay_sync ]] && IFS= builtin read -r line; do
 		[[ $line == *"$__belay_sync" ]] && break
 	done </dev/tty
-	__belay_options=(errexit $options[errexit] unset $options[unset] pipefail $options[pipefail] xtrace $options[xtrace])
+	__belay_options=(errexit $options[errexit] unset $options[unset] pipefail $options[pipefail])
+	__belay_xtrace=$options[xtrace] # a function cannot put this one back
 	unsetopt errexit
 	builtin trap >|"$__belay_dir/traps"
 	__belay_restore= __belay_guarded=1

@@ -75,7 +75,7 @@ func Main() int {
 func (o *options) commands() []*cobra.Command {
 	return []*cobra.Command{
 		o.exec(), o.undo(), o.redo(), o.diff(), o.log(), o.explain(),
-		o.connect(), o.ssh(), o.hosts(), o.web(),
+		o.connect(), o.ssh(), o.hosts(), o.web(), o.serve(),
 		o.mcp(),
 		o.sessions(), o.models(), o.key(), o.trust(), o.doctor(), o.importing(), o.gc(),
 	}

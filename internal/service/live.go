@@ -50,7 +50,7 @@ func (s *Service) Submit(r Request) (*Moment, error) {
 	}
 	r.Task, r.Conversation = cmp.Or(r.Task, uuid.NewString()), cmp.Or(r.Conversation, uuid.NewString())
 	first := &Moment{passed: make(chan struct{}), Task: Task{
-		ID: r.Task, Conversation: r.Conversation, State: Queued, Updated: now(), History: []Message{s.heard(r)},
+		ID: r.Task, Conversation: r.Conversation, Early: r.Early, State: Queued, Updated: now(), History: []Message{s.heard(r)},
 	}}
 	l := &live{service: s, conversation: r.Conversation, verdicts: make(chan event.Verdict, 1), now: first}
 	ctx, l.cancel = context.WithCancelCause(ctx)

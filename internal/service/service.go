@@ -10,12 +10,15 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"belay/internal/desk"
 	"belay/internal/event"
 	"belay/internal/hint"
+	"belay/internal/plain"
 	"belay/internal/remote"
 )
 
@@ -33,8 +36,14 @@ type Limits struct {
 	Patience time.Duration // how long a question waits for its answer, and an idle shell for a task
 }
 
-// DefaultLimits suit a service that acts on its own machine.
-var DefaultLimits = Limits{Running: 256, Queue: 1024, Idle: 512, Patience: time.Hour}
+// DefaultLimits suit a service that acts on the target.
+func DefaultLimits(t remote.Target) Limits {
+	if t.IsLocal() {
+		return Limits{Running: 256, Queue: 1024, Idle: 512, Patience: time.Hour}
+	}
+	// Each shell is a login, and sshd by default drops some past ten at once.
+	return Limits{Running: 8, Queue: 1024, Idle: 32, Patience: time.Hour}
+}
 
 // Options say where a Service works.
 type Options struct {
@@ -151,7 +160,14 @@ func (s *Service) Do(ctx context.Context, r Request, ui desk.UI) (event.Event, e
 
 func (s *Service) carryOut(ctx context.Context, r Request, ui desk.UI) (result event.Event) {
 	began := time.Now()
-	err := s.inConversation(ctx, r.Conversation, ui, func(ctx context.Context, d *desk.Desk) error {
+	var barred []string
+	sink := func(e event.Event) {
+		if e.Type == event.End && (e.Outcome.Fate == event.Denied || e.Outcome.Fate == event.Unapproved) {
+			barred = append(barred, NotRun(*e.Action, *e.Outcome))
+		}
+		ui.Sink(e)
+	}
+	err := s.inConversation(ctx, r.Conversation, desk.UI{Approver: ui.Approver, Sink: sink}, func(ctx context.Context, d *desk.Desk) error {
 		d.Seed(r.Earlier)
 		result, _ = d.Task(ctx, r.Text, r.Attachments...)
 		return nil
@@ -162,9 +178,21 @@ func (s *Service) carryOut(ctx context.Context, r Request, ui desk.UI) (result e
 	if cause := context.Cause(ctx); result.Status == event.Interrupted && cause != nil && !errors.Is(cause, context.Canceled) {
 		result.Text = cause.Error()
 	}
+	if result.Status == event.Refused && barred != nil {
+		result.Hint = strings.Join(slices.Compact(barred), "\n")
+	}
 	result.Text, result.Hint = s.App.Masker.Mask(result.Text), s.App.Masker.Mask(result.Hint)
 	s.metrics.task(result, time.Since(began))
 	return result
+}
+
+// NotRun says which action was refused or needs approving, and why.
+func NotRun(a event.Action, o event.Outcome) string {
+	opening := "Not run: "
+	if o.Fate == event.Denied {
+		opening = "Refused: "
+	}
+	return opening + plain.Line(plain.Clip(a.Command, 500)) + " (" + o.Note + ")"
 }
 
 // Wording is a task's Result as one text: the answer, and what was refused or needs approving.

@@ -32,6 +32,7 @@ type Request struct {
 	Task         string // a stored task's id
 	Conversation string
 	Message      string // the caller's id for this request
+	Early        bool   // the caller speaks its protocol's early version, which Task remembers for it
 	Text         string
 	Attachments  []agent.Attachment
 	Earlier      []model.Message // from a caller that keeps the conversation itself
@@ -83,6 +84,7 @@ func say(text string) *Message { return &Message{ID: session.NewID(), Agent: tru
 type Task struct {
 	ID           string          `json:"id"`
 	Conversation string          `json:"conversation"`
+	Early        bool            `json:"early,omitempty"`
 	State        State           `json:"state"`
 	Updated      time.Time       `json:"updated"`
 	Note         *Message        `json:"note,omitempty"`     // the step under way, the question or the answer

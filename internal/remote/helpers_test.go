@@ -69,8 +69,8 @@ func options(s *sshtest.Server) remote.Options {
 	return remote.Options{Home: s.Dir + "/belay", Env: s.Env()}
 }
 
-func tryDial(t *testing.T, name string, o remote.Options) (*remote.Host, error) {
-	return tryTarget(t, remote.Target{Name: name}, o)
+func tryDial(t *testing.T, o remote.Options) (*remote.Host, error) {
+	return tryTarget(t, remote.Target{Name: sshtest.Alias}, o)
 }
 
 func tryTarget(t *testing.T, target remote.Target, o remote.Options) (*remote.Host, error) {
@@ -83,7 +83,7 @@ func tryTarget(t *testing.T, target remote.Target, o remote.Options) (*remote.Ho
 
 func dial(t *testing.T, o remote.Options) *remote.Host {
 	t.Helper()
-	h, err := tryDial(t, sshtest.Alias, o)
+	h, err := tryDial(t, o)
 	check(t, err)
 	return h
 }

@@ -82,11 +82,11 @@ func TestPasswordWithNobodyThere(t *testing.T) {
 	t.Parallel()
 	s := sshtest.Start(t, sshtest.Options{Auth: "password"})
 	o := options(s)
-	if _, err := tryDial(t, sshtest.Alias, o); !errors.Is(err, event.ErrNobody) {
+	if _, err := tryDial(t, o); !errors.Is(err, event.ErrNobody) {
 		t.Fatal(err)
 	}
 	o.Password = "wrong"
-	_, err := tryDial(t, sshtest.Alias, o)
+	_, err := tryDial(t, o)
 	wantError(t, err, "not accepted")
 	o.Password = s.Password
 	wantOutput(t, dial(t, o), "id -un", s.User)
@@ -130,10 +130,10 @@ func TestHostKeys(t *testing.T) {
 	t.Parallel()
 	s := sshtest.Start(t, sshtest.Options{UnknownHost: true})
 	o := options(s)
-	_, err := tryDial(t, sshtest.Alias, o)
+	_, err := tryDial(t, o)
 	wantError(t, err, "is not known")
 	o.Ask = answering("no")
-	if _, err = tryDial(t, sshtest.Alias, o); err == nil || text(t, s.KnownHosts) != "" {
+	if _, err = tryDial(t, o); err == nil || text(t, s.KnownHosts) != "" {
 		t.Fatalf("after a no: %v, and known_hosts is %q", err, text(t, s.KnownHosts))
 	}
 	user := answering("yes")
@@ -149,7 +149,7 @@ func TestHostKeys(t *testing.T) {
 	for _, strictness := range []string{"ask", "no"} {
 		check(t, s.Configure("StrictHostKeyChecking "+strictness))
 		user = answering("yes")
-		_, err = tryDial(t, sshtest.Alias, remote.Options{Home: s.Dir + "/" + strictness, Env: s.Env(), Ask: user})
+		_, err = tryDial(t, remote.Options{Home: s.Dir + "/" + strictness, Env: s.Env(), Ask: user})
 		wantError(t, err, "has changed")
 		user.wasAsked(t)
 	}

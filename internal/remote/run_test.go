@@ -134,7 +134,7 @@ func TestADirectoryThatIsGone(t *testing.T) {
 	s := sshtest.Start(t, sshtest.Options{})
 	o := options(s)
 	o.Dir = "~/app"
-	_, err := tryDial(t, sshtest.Alias, o)
+	_, err := tryDial(t, o)
 	wantError(t, err, "cannot enter")
 	check(t, s.WriteFile("app/a", ""))
 	h := dial(t, o)

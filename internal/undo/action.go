@@ -77,13 +77,18 @@ var errMoved = errors.New("the area to snapshot keeps changing")
 // snapshot claims and saves an area. A survey may show that it really lies elsewhere
 // or reaches further; then that is claimed instead.
 func (p *Pending) snapshot(ctx context.Context, asked area, warming bool) error {
+	if len(asked.Roots) > 0 && objects.Shrunk(p.path(objectsDir)) {
+		if err := p.withObjects(ctx, p.distrust); err != nil {
+			return err
+		}
+	}
 	sv, claimed := p.takeSurvey(asked), asked
 	if sv != nil {
 		claimed = sv.area
 	}
 	for range 4 {
 		var err error
-		if p.claim, err = p.view.claim(ctx, claimed, !warming); err != nil {
+		if p.claim, err = p.view.claim(ctx, claimed, warming); err != nil {
 			return err
 		}
 		err = p.withObjects(ctx, func(store *objects.Session) (err error) {

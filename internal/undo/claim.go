@@ -19,11 +19,12 @@ const lockSuffix = ".lock"
 // A claim reserves an area for one action or restore, and holds its intent until the ledger
 // has the result. Its owner keeps a lock, so a claim whose lock is free was left by a crash.
 type claim struct {
-	path   string
-	lock   *flock.Flock
-	target string
-	area   area
-	intent *intent // nil until the snapshot is safe; nothing is changed before that
+	path    string
+	lock    *flock.Flock
+	target  string
+	area    area
+	warming bool    // it only refreshes the tree, which matters to no action on named paths
+	intent  *intent // nil until the snapshot is safe; nothing is changed before that
 }
 
 // An intent is all that is needed to record an action whose process has died.
@@ -37,6 +38,7 @@ type intent struct {
 
 func (c *claim) code(codec *disk.Codec) {
 	codec.String(&c.target)
+	codec.Flags(&c.warming)
 	c.area.code(codec)
 }
 
@@ -110,8 +112,9 @@ func (c *claim) abandon() { _ = c.lock.Close() }
 var errBusy = errors.New("another action is at work there")
 
 // claim waits until no other claim overlaps the area, settling those that crashes left.
-func (v view) claim(ctx context.Context, a area, wait bool) (*claim, error) {
-	mine := &claim{path: v.path(claimsDir, NewID()), target: v.Target, area: a}
+// Warming does not wait.
+func (v view) claim(ctx context.Context, a area, warming bool) (*claim, error) {
+	mine := &claim{path: v.path(claimsDir, NewID()), target: v.Target, area: a, warming: warming}
 	for {
 		rival, dead, err := v.tryClaim(mine)
 		switch {
@@ -124,7 +127,7 @@ func (v view) claim(ctx context.Context, a area, wait bool) (*claim, error) {
 				return nil, err
 			}
 			continue
-		case !wait:
+		case warming:
 			return nil, errBusy
 		case rival.intent != nil:
 			v.meter.tell("waiting for another action on these files: "+brief(rival.intent.Command), 0, 0)
@@ -139,6 +142,13 @@ func (v view) claim(ctx context.Context, a area, wait bool) (*claim, error) {
 	}
 }
 
+func (c *claim) excludes(other *claim) bool {
+	if (c.warming || other.warming) && (len(c.area.Roots) == 0 || len(other.area.Roots) == 0) {
+		return false
+	}
+	return c.target == other.target && c.area.overlaps(other.area)
+}
+
 // tryClaim registers mine, or else returns a claim in its way, seized if its owner is dead.
 func (s *Store) tryClaim(mine *claim) (rival *claim, dead bool, err error) {
 	err = disk.Locked(s.path(claimsLock), func() error {
@@ -147,7 +157,7 @@ func (s *Store) tryClaim(mine *claim) (rival *claim, dead bool, err error) {
 			return err
 		}
 		for _, c := range others {
-			if c.target == mine.target && c.area.overlaps(mine.area) {
+			if c.excludes(mine) {
 				rival = c
 				dead, err = c.seize()
 				return err

@@ -74,6 +74,11 @@ func TestChild(t *testing.T) {
 		w.act(whole, crashAction)
 	case "named":
 		w.act(paths("a", "d", "b", "big", "swap", "new/deep", "ro/f"), crashAction)
+	case "no room":
+		w.must(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 100_000, Max: 100_000}))
+		if _, err := w.store.Begin(t.Context(), w.place, whole, Intent{}, nil); !errors.Is(err, syscall.EFBIG) {
+			t.Fatal(err)
+		}
 	case "undo":
 		_, err = w.store.Undo(t.Context(), req)
 	case "redo":
@@ -182,6 +187,15 @@ func TestKilledCollection(t *testing.T) {
 		w.undo()
 		w.isAt(before, "after undo")
 	})
+}
+
+func TestNoRoomForTheSnapshot(t *testing.T) {
+	w := newWorld(t, crashSetup)
+	if out, err := w.child("no room", 0).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	w.prints("find ../../store -name 'tmp-*' -o -path '*/claims/*'", "")
+	w.roundTrip(whole, crashAction)
 }
 
 func TestActionAfterAKilledOne(t *testing.T) {

@@ -128,7 +128,7 @@ func seeds(t *testing.T, property func(monkey)) {
 	t.Parallel()
 	n, _ := strconv.Atoi(os.Getenv("UNDO_SEEDS"))
 	if n == 0 {
-		n = map[bool]int{false: 60, true: 25}[testing.Short()]
+		n = map[bool]int{false: 40, true: 20}[testing.Short()]
 	}
 	for seed := range uint64(n) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

@@ -14,16 +14,16 @@ import (
 
 // A Report says what an undo or redo did, and what it did not.
 type Report struct {
-	Verb      string     `json:"verb"` // "undo" or "redo"
-	DryRun    bool       `json:"dry_run,omitempty"`
-	Finished  bool       `json:"finished,omitempty"` // it completed one that was cut short
-	Task      string     `json:"task,omitempty"`
-	Title     string     `json:"title,omitempty"`
-	Actions   []string   `json:"actions,omitempty"`
-	Outcomes  []Outcome  `json:"outcomes,omitempty"`
-	Conflicts []Conflict `json:"conflicts,omitempty"`
-	NotUndone []string   `json:"not_undone,omitempty"` // what can never be taken back
-	stuck     bool
+	Verb            string     `json:"verb"` // "undo" or "redo"
+	DryRun          bool       `json:"dry_run,omitempty"`
+	Finished        bool       `json:"finished,omitempty"` // it completed one that was cut short
+	Task            string     `json:"task,omitempty"`
+	Title           string     `json:"title,omitempty"`
+	Actions         []string   `json:"actions,omitempty"`
+	Outcomes        []Outcome  `json:"outcomes,omitempty"`
+	Conflicts       []Conflict `json:"conflicts,omitempty"`
+	NotUndone       []string   `json:"not_undone,omitempty"` // what can never be taken back
+	stuck, doubtful bool
 }
 
 // An Outcome is what happened on one target.
@@ -67,6 +67,7 @@ func newReport(does verb, dryRun, finish bool, l *ledger, c choice) Report {
 	}
 	for _, it := range actions {
 		r.Actions, r.Task, r.Title = append(r.Actions, it.ID), it.Task, cmp.Or(it.TaskText, it.Command)
+		r.doubtful = r.doubtful || does == undid && (it.long || it.Interrupted)
 	}
 	if len(actions) == 1 {
 		r.Title = actions[0].Command
@@ -145,6 +146,9 @@ func (r Report) String() string {
 	}
 	if forced && !r.DryRun && r.Verb == undid.String() {
 		lines = append(lines, "belay redo brings the overwritten versions back")
+	}
+	if r.doubtful && !r.DryRun {
+		lines = append(lines, "it ran long or was interrupted: if any of these changes were your own, belay redo brings them back")
 	}
 	for i, line := range lines {
 		lines[i] = plain.Line(line)

@@ -106,11 +106,15 @@ modified tool (mode 0644 -> 0755)
 // distant is this machine as a coarse remote System would show it.
 type distant struct {
 	files.System
+	fine  bool // it only counts
 	calls int
+	read  []string
 }
 
 func (d *distant) Scan(ctx context.Context, q files.Query) (files.Listing, error) {
-	d.calls++
+	if d.calls++; d.fine {
+		return d.System.Scan(ctx, q)
+	}
 	q.Prior = nil
 	l, err := d.System.Scan(ctx, q)
 	l.Contents, l.Grain = map[string][]byte{}, time.Second
@@ -124,7 +128,7 @@ func (d *distant) Scan(ctx context.Context, q files.Query) (files.Listing, error
 }
 
 func (d *distant) Read(ctx context.Context, paths []string, each func(int, io.Reader, error) error) error {
-	d.calls++
+	d.calls, d.read = d.calls+1, append(d.read, paths...)
 	return d.System.Read(ctx, paths, each)
 }
 

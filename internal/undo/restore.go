@@ -39,7 +39,7 @@ func (r *restore) run(ctx context.Context) error {
 	var claim *claim
 	if !r.dryRun {
 		var err error
-		if claim, err = r.claim(ctx, busy, true); err != nil {
+		if claim, err = r.claim(ctx, busy, false); err != nil {
 			return err
 		}
 	}
@@ -135,8 +135,9 @@ func (r *restore) write(ctx context.Context, store *objects.Session, claim *clai
 		}
 	}
 	for i, st := range r.steps {
+		listed := setOf(left[i])
 		for _, c := range st.set.changes {
-			if failed[c.path] && !slices.Contains(left[i], c.path) {
+			if failed[c.path] && !listed[c.path] {
 				left[i] = append(left[i], c.path)
 			}
 		}

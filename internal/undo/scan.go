@@ -2,6 +2,7 @@ package undo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -76,7 +77,9 @@ func (v view) scan(ctx context.Context, a area, prior []*files.Entry, limit int,
 			e = clone(e)
 			e.Err = tooMany
 		case e != old:
-			e.Racy = racy(e, found)
+			if e.Racy = racy(e, found); within(e.Path, "/proc") || within(e.Path, "/sys") {
+				e.Err = cmp.Or(e.Err, "the kernel's state, not a file")
+			}
 		case unsaved(e):
 			e = clone(e)
 		}
@@ -100,7 +103,7 @@ func dropVanished(entries []*files.Entry) []*files.Entry {
 }
 
 // room is what a file's contents may take in the store. Holes count a little, as they must be read.
-func room(e *files.Entry) int64 { return e.Size - e.Holes + e.Holes/64 }
+func room(e *files.Entry) int64 { return e.Size - e.Holes + e.Holes/32 }
 
 // save stores the files' contents and fills in their entries. One that cannot be read
 // gets an Err. Earlier, a sorted listing, may hold their previous versions.
@@ -138,7 +141,6 @@ func (v view) save(ctx context.Context, store *objects.Session, todo []*files.En
 	var rest []*files.Entry
 	var paths []string
 	for _, e := range todo {
-		// A file of no size may still hold something, as in /proc, so it is read too.
 		if data, ok := inline[e.Path]; !ok {
 			rest, paths = append(rest, e), append(paths, e.Path)
 		} else if err := one(e, bytes.NewReader(data), nil); err != nil {

@@ -111,6 +111,41 @@ func TestDamageIsFoundFirst(t *testing.T) {
 	}
 }
 
+func TestLostPack(t *testing.T) {
+	w := newWorld(t, "head -c 400000 /dev/urandom > a")
+	w.place.Files = settledFiles{w.place.Files}
+	w.act(whole, "true")
+	w.sh("truncate -s 1000 ../../store/objects/*.pack")
+	w.roundTrip(whole, "rm a")
+}
+
+// settledFiles makes every file old enough for its times to be trusted.
+type settledFiles struct{ files.System }
+
+func (s settledFiles) Scan(ctx context.Context, q files.Query) (files.Listing, error) {
+	l, err := s.System.Scan(ctx, q)
+	l.Now += int64(time.Minute)
+	return l, err
+}
+
+func TestUnchangedFilesAreNotReadAgain(t *testing.T) {
+	w := newWorld(t, "mkdir -p d/e; echo 1 > d/e/a; echo 1 > b; touch -d 2001-01-01 d d/e b")
+	w.place.Files = settledFiles{w.place.Files}
+	w.act(whole, "true")
+	w.reopen(Options{})
+	counted := &distant{System: w.place.Files, fine: true}
+	w.place.Files = counted
+	w.roundTrip(whole, "echo 2 > d/e/new; echo 2 > b")
+	if got := some(counted.read, w.ws); got != "b, d/e/new" {
+		t.Fatal(got)
+	}
+}
+
+func TestKernelStateIsNotPromised(t *testing.T) {
+	w := newWorld(t, "")
+	w.says(w.assess(paths("/proc/self/comm", "/dev/null")).Uncovered, "the kernel's state", "/dev/null (a socket or device)")
+}
+
 func TestDamagedLedger(t *testing.T) {
 	w := newWorld(t, "")
 	first := w.act(whole, "touch a")
@@ -218,7 +253,10 @@ func TestOverlappingActionsWait(t *testing.T) {
 
 func TestWarm(t *testing.T) {
 	w := newWorld(t, "head -c 400000 /dev/urandom > a")
+	p := w.begin(paths("b"), "an action on a named path neither waits for warming nor stops it")
 	w.store.Warm(t.Context(), w.place)
+	_, err := p.End(t.Context(), Ending{})
+	w.must(err)
 	if size := w.store.size(); size < 400_000 {
 		t.Fatalf("the store holds %d bytes", size)
 	}

@@ -24,11 +24,7 @@ func Compare(a, b string) int {
 
 // Sort puts entries in Compare order and drops repeated paths, preferring a copy that reports an error.
 func Sort(entries []*Entry) []*Entry {
-	ordered := true
-	for i := 1; ordered && i < len(entries); i++ {
-		ordered = Compare(entries[i-1].Path, entries[i].Path) < 0
-	}
-	if ordered {
+	if ordered(entries) {
 		return entries
 	}
 	slices.SortFunc(entries, func(a, b *Entry) int {
@@ -38,6 +34,27 @@ func Sort(entries []*Entry) []*Entry {
 		return strings.Compare(b.Err, a.Err)
 	})
 	return slices.CompactFunc(entries, func(a, b *Entry) bool { return a.Path == b.Path })
+}
+
+func ordered(entries []*Entry) bool {
+	var lastDir, lastName string
+	for i, e := range entries {
+		dir, name := lastDir, ""
+		if i > 0 && inDir(e.Path, dir) {
+			if name = e.Path[len(dir)+1:]; name <= lastName {
+				return false
+			}
+		} else if dir, name = Split(e.Path); i > 0 && dir <= lastDir {
+			return false
+		}
+		lastDir, lastName = dir, name
+	}
+	return true
+}
+
+// inDir is quicker than Split where the answer is mostly yes.
+func inDir(path, dir string) bool {
+	return len(path) > len(dir) && path[len(dir)] == '/' && path[:len(dir)] == dir && strings.IndexByte(path[len(dir)+1:], '/') < 0
 }
 
 // Find returns the entry for path in a sorted list, or nil.
@@ -51,7 +68,10 @@ func Find(sorted []*Entry, path string) *Entry {
 // Children returns the entries directly in dir.
 func Children(sorted []*Entry, dir string) []*Entry {
 	from, _ := search(sorted, dir+"/")
-	to, _ := search(sorted, dir+"\x00/")
+	to := from
+	for to < len(sorted) && inDir(sorted[to].Path, dir) {
+		to++
+	}
 	return sorted[from:to]
 }
 

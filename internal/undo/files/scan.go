@@ -17,6 +17,12 @@ const localGrain = 20 * time.Millisecond
 
 var errTooMany = errors.New("too many files to scan")
 
+// A pending is a directory that is yet to be listed.
+type pending struct {
+	place     **Entry // in the result
+	unchanged bool
+}
+
 // A walk lists directories breadth first, so that a limit cuts off the deepest.
 type walk struct {
 	Query
@@ -24,9 +30,20 @@ type walk struct {
 
 	mu       sync.Mutex
 	wake     *sync.Cond
-	queue    []**Entry // directories to list, as their places in the result
+	queue    []pending
 	busy     int
-	listings [][]*Entry
+	listings []run
+}
+
+// A run is entries of one directory, in order.
+type run struct {
+	dir     string
+	entries []*Entry
+}
+
+func runOf(entries []*Entry) run {
+	dir, _ := Split(entries[0].Path)
+	return run{dir, entries}
 }
 
 func (local) Scan(ctx context.Context, q Query) (Listing, error) {
@@ -44,7 +61,7 @@ func (local) Scan(ctx context.Context, q Query) (Listing, error) {
 		dir, name := Split(path)
 		roots = append(roots, describe(dir, name, &now, Find(q.Prior, path)))
 		if i < len(q.Trees) && now.Kind == Dir {
-			w.queue = append(w.queue, &roots[len(roots)-1])
+			w.queue = append(w.queue, pending{&roots[len(roots)-1], roots[len(roots)-1] == Find(q.Prior, path)})
 		}
 	}
 	if len(w.queue) > 0 {
@@ -73,14 +90,15 @@ func (w *walk) work(ctx context.Context) {
 		w.queue = w.queue[1:]
 		w.busy++
 		w.mu.Unlock()
-		entries, err := w.list(&reader, *dir)
+		entries, dirs, err := w.list(&reader, *dir.place, dir.unchanged)
 		if err != nil && !missing(err) {
-			unlisted := **dir
+			unlisted := **dir.place
 			unlisted.Err = Reason(err)
-			*dir = &unlisted
+			*dir.place = &unlisted
 		}
 		w.mu.Lock()
 		w.busy--
+		w.queue = append(w.queue, dirs...)
 		w.add(entries)
 		w.wake.Broadcast()
 	}
@@ -90,47 +108,41 @@ func (w *walk) add(entries []*Entry) {
 	if len(entries) == 0 {
 		return
 	}
-	w.listings = append(w.listings, entries)
-	for i, e := range entries {
-		if e.Kind == Dir {
-			w.queue = append(w.queue, &entries[i])
-		}
-	}
+	w.listings = append(w.listings, runOf(entries))
 	if count := w.count.Add(int64(len(entries))); w.Progress != nil {
 		w.Progress(int(count))
 	}
 }
 
-// list describes one directory's entries, in order of name.
-func (w *walk) list(r *dirReader, self *Entry) ([]*Entry, error) {
+// list describes one directory's entries, in order of name, and returns the directories among them.
+func (w *walk) list(r *dirReader, self *Entry, unchanged bool) (entries []*Entry, dirs []pending, err error) {
 	dir := self.Path
 	room := int(^uint(0) >> 1)
 	if w.MaxEntries > 0 {
 		room = w.MaxEntries - int(w.count.Load())
 	}
 	if room <= 0 {
-		return nil, errTooMany
+		return nil, nil, errTooMany
 	}
 	if err := r.open(dir); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer r.close()
 	prior := Children(w.Prior, dir)
 	names := r.names[:0]
-	if len(prior) <= room && Find(w.Prior, dir) == self && r.stampsDirs(self.Dev) {
+	if unchanged && len(prior) <= room && r.stampsDirs(self.Dev) {
 		// An unchanged directory has the same names, and reading them costs as much as examining them.
 		for _, e := range prior {
 			names = append(names, e.Path[len(dir)+1:])
 		}
 	} else {
-		var err error
 		if names, err = r.read(names, room); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		slices.Sort(names)
 	}
 	r.names = names
-	entries := make([]*Entry, 0, len(names))
+	entries = make([]*Entry, 0, len(names))
 	for _, name := range names {
 		var now Entry
 		if err := r.lstat(name, &now); missing(err) {
@@ -146,10 +158,12 @@ func (w *walk) list(r *dirReader, self *Entry) ([]*Entry, error) {
 			old = prior[0]
 		}
 		if e := describe(dir, name, &now, old); !slices.Contains(w.Skip, e.Path) {
-			entries = append(entries, e)
+			if entries = append(entries, e); e.Kind == Dir {
+				dirs = append(dirs, pending{&entries[len(entries)-1], e == old})
+			}
 		}
 	}
-	return entries, nil
+	return entries, dirs, nil
 }
 
 // describe returns old if it still holds, and otherwise completes what lstat found.
@@ -168,10 +182,19 @@ func describe(dir, name string, now, old *Entry) *Entry {
 // gather joins the listings and the sorted roots in Compare order.
 func (w *walk) gather(roots []*Entry) []*Entry {
 	for i := range roots {
-		w.listings = append(w.listings, roots[i:i+1])
+		w.listings = append(w.listings, runOf(roots[i:i+1]))
 	}
-	slices.SortFunc(w.listings, func(a, b []*Entry) int { return Compare(a[0].Path, b[0].Path) })
-	return slices.Concat(w.listings...)
+	slices.SortFunc(w.listings, func(a, b run) int {
+		if c := strings.Compare(a.dir, b.dir); c != 0 {
+			return c
+		}
+		return strings.Compare(a.entries[0].Path, b.entries[0].Path)
+	})
+	all := make([]*Entry, 0, int(w.count.Load())+len(roots))
+	for _, r := range w.listings {
+		all = append(all, r.entries...)
+	}
+	return all
 }
 
 func missing(err error) bool {

@@ -6,8 +6,8 @@
 package objects
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -60,7 +60,8 @@ type Session struct {
 	packs   []*pack
 	large   []*pack
 	small   map[Sum][]stored
-	broken  []error
+	broken  []string // packs whose index is damaged
+	failure error    // of the system in reading, which says nothing about the data
 	handles map[string]*os.File
 }
 
@@ -94,7 +95,9 @@ func (s *Session) closeHandles() {
 func (s *Session) path(name string) string { return filepath.Join(s.dir, name) }
 
 // NoteDamage makes every later session careful, so that new snapshots do not lean on bad copies.
-func (s *Session) NoteDamage() error { return disk.Replace(s.path(damagedName), nil) }
+func (s *Session) NoteDamage() error {
+	return errors.Join(disk.Replace(s.path(damagedName), nil), disk.Locked(s.path(lockName), s.measure))
+}
 
 func (s *Session) readJournal() (objects []stored, damaged bool, err error) {
 	data, err := disk.Read(s.path(journalName))
@@ -126,7 +129,7 @@ func (s *Session) list() error {
 		case err == nil:
 			s.adopt(p)
 		case errors.Is(err, ErrDamaged):
-			s.broken = append(s.broken, err)
+			s.broken = append(s.broken, name.Name())
 		default:
 			s.listed, s.packs, s.large = nil, nil, nil
 			return err
@@ -180,12 +183,12 @@ func (s *Session) body(o stored) ([]byte, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	f, err := s.file(o)
-	if err != nil {
-		return nil, err
-	}
 	body := make([]byte, o.length)
-	_, err = f.ReadAt(body, int64(o.offset))
+	f, err := s.file(o)
+	if err == nil {
+		_, err = f.ReadAt(body, int64(o.offset))
+	}
+	s.failure = cmp.Or(s.failure, err)
 	return body, err
 }
 
@@ -211,126 +214,4 @@ func (s *Session) file(o stored) (*os.File, error) {
 		s.handles[o.path] = f
 	}
 	return f, err
-}
-
-// add keeps an object in memory while the session is small, and in a pack from then on.
-func (s *Session) add(r row, body []byte) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.packer == nil && s.held+len(body) < journalLimit/2 {
-		o := stored{row: r, body: slices.Clone(body)}
-		s.fresh, s.held, s.recent[r.sum] = append(s.fresh, o), s.held+len(body)+rowSize, append(s.recent[r.sum], o)
-		return nil
-	}
-	return s.pack(r, body)
-}
-
-func (s *Session) pack(r row, body []byte) (err error) {
-	if s.packer == nil {
-		if s.packer, err = newPacker(s.dir); err != nil {
-			return err
-		}
-	}
-	if err := s.packer.add(r, body); err != nil || s.packer.size < packLimit {
-		return err
-	}
-	return s.finishPack()
-}
-
-func (s *Session) finishPack() error {
-	w := s.packer
-	if w == nil {
-		return nil
-	}
-	s.packer, s.wrote = nil, true
-	p, err := w.finish()
-	if err == nil {
-		s.adopt(p)
-	}
-	return err
-}
-
-// Commit puts all that was saved on the disk.
-func (s *Session) Commit() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var frames []byte
-	for _, o := range s.fresh {
-		frames = disk.Frame(frames, slices.Concat(o.sum[:], []byte{o.encoding, o.depth}, o.body))
-	}
-	if err := s.finishPack(); err != nil || frames == nil && !s.wrote {
-		return err
-	}
-	s.fresh, s.held = nil, 0
-	return disk.Locked(s.path(lockName), func() error {
-		journal := s.path(journalName)
-		size := fileSize(journal)
-		if size+int64(len(frames)) > journalLimit {
-			if err := s.sealJournal(); err != nil {
-				return err
-			}
-		}
-		if err := disk.Append(journal, frames); err != nil {
-			return err
-		}
-		if err := disk.Sync(journal); err != nil {
-			return err
-		}
-		if size == 0 {
-			disk.SyncDir(s.dir)
-		}
-		if !s.wrote {
-			return nil
-		}
-		s.wrote = false
-		return s.measure()
-	})
-}
-
-// sealJournal moves the journal's objects into a pack.
-func (s *Session) sealJournal() error {
-	journal, _, err := s.readJournal()
-	if err != nil {
-		return err
-	}
-	for _, o := range journal {
-		if err := s.pack(o.row, o.body); err != nil {
-			return err
-		}
-	}
-	if err := s.finishPack(); err != nil {
-		return err
-	}
-	return disk.Replace(s.path(journalName), nil)
-}
-
-func (s *Session) measure() error {
-	names, err := os.ReadDir(s.dir)
-	if err != nil {
-		return err
-	}
-	var total int64
-	for _, name := range names {
-		if strings.HasSuffix(name.Name(), packSuffix) {
-			total += fileSize(s.path(name.Name()))
-		}
-	}
-	return disk.Replace(s.path(usageName), fmt.Appendln(nil, total))
-}
-
-// Usage is the room that the objects in dir take.
-func Usage(dir string) int64 {
-	var packed int64
-	if data, err := os.ReadFile(filepath.Join(dir, usageName)); err == nil {
-		_, _ = fmt.Sscan(string(data), &packed) // the next pack corrects it
-	}
-	return packed + fileSize(filepath.Join(dir, journalName))
-}
-
-func fileSize(path string) int64 {
-	info, err := os.Stat(path)
-	if err != nil {
-		return 0
-	}
-	return info.Size()
 }

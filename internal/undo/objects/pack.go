@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -71,20 +70,22 @@ func openPack(path string) (*pack, error) {
 	if err != nil {
 		return nil, err
 	}
-	damaged := fmt.Errorf("the index of %s is %w", filepath.Base(path), ErrDamaged)
 	var tail [4]byte
 	end := info.Size() - int64(len(tail))
+	if end < 0 {
+		return nil, ErrDamaged
+	}
 	if _, err := f.ReadAt(tail[:], end); err != nil {
-		return nil, damaged
+		return nil, err
 	}
 	start := int64(binary.LittleEndian.Uint32(tail[:]))
 	frame := make([]byte, max(end-start, 0))
 	if _, err := f.ReadAt(frame, start); err != nil {
-		return nil, damaged
+		return nil, err
 	}
 	bodies, damagedAt := disk.Frames(frame)
 	if damagedAt >= 0 || len(bodies) != 1 {
-		return nil, damaged
+		return nil, ErrDamaged
 	}
 	return &pack{path, info.Size(), bodies[0]}, nil
 }

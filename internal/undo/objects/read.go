@@ -10,6 +10,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/blake3"
+
+	"belay/internal/undo/disk"
 )
 
 const (
@@ -129,10 +131,17 @@ func (s *Session) Copy(w io.Writer, sum Sum) error {
 		_, err = w.Write(o.data)
 		return err
 	}
+	var last Sum
 	for _, chunk := range o.chunks() {
-		if err := s.Copy(w, chunk); err != nil {
+		if chunk != last { // a hole is one chunk many times over
+			if o, err = s.get(chunk, true, maxDepth+1); err != nil {
+				return err
+			}
+		}
+		if _, err := w.Write(o.data); err != nil {
 			return err
 		}
+		last = chunk
 	}
 	return nil
 }
@@ -155,13 +164,16 @@ func (s *Session) Faults() ([]string, error) {
 		return nil, err
 	}
 	var faults []string
-	for _, err := range s.broken {
-		faults = append(faults, err.Error())
+	for _, name := range s.broken {
+		faults = append(faults, "the index of "+name+" is damaged")
 	}
-	_, damaged, err := s.readJournal()
-	if damaged {
-		faults = append(faults, "part of the journal is damaged")
-	}
+	err := disk.Locked(s.path(lockName), func() error {
+		_, damaged, err := s.readJournal()
+		if damaged {
+			faults = append(faults, "part of the journal is damaged")
+		}
+		return err
+	})
 	return faults, err
 }
 

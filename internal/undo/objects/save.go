@@ -96,7 +96,8 @@ func (s *Session) saveChunks(b *bench, r io.Reader, like Sum) (list []byte, size
 		}
 	}
 	cutter := chunker.New(r, polynomial, chunker.WithBoundaries(minChunk, wholeLimit), chunker.WithAverageBits(chunkBits))
-	buf := make([]byte, wholeLimit)
+	buf, last := make([]byte, wholeLimit), make([]byte, 0, wholeLimit)
+	var sum Sum
 	for {
 		chunk, err := cutter.Next(buf)
 		if errors.Is(err, io.EOF) {
@@ -105,14 +106,20 @@ func (s *Session) saveChunks(b *bench, r io.Reader, like Sum) (list []byte, size
 			return nil, 0, ReadError{err}
 		}
 		o := object{data: chunk.Data}
-		sum, base := o.sum(), Sum{}
+		repeated, base := bytes.Equal(o.data, last), Sum{} // as in a hole
+		if !repeated {
+			sum = o.sum()
+		}
 		if len(old) > 0 {
 			at := max(slices.Index(old[:min(len(old), 16)], sum), 0)
 			base, old = old[at], old[at+1:]
 		}
-		if err := s.put(b, o, sum, base); err != nil {
-			return nil, 0, err
+		if !repeated {
+			if err := s.put(b, o, sum, base); err != nil {
+				return nil, 0, err
+			}
 		}
+		buf, last = last, o.data
 		list, size = append(list, sum[:]...), size+int64(len(o.data))
 	}
 }

@@ -3,6 +3,7 @@ package objects
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"belay/internal/undo/disk"
@@ -97,11 +98,20 @@ func (w *Sweeper) Sweep(ctx context.Context, tight bool) error {
 	// Those with least to copy come first, which makes room on a full disk.
 	slices.SortFunc(packs, func(a, b *pack) int { return cmp.Compare(w.home[a.path], w.home[b.path]) })
 	var emptied []string
+	for _, name := range w.broken {
+		emptied = append(emptied, w.path(name))
+	}
 	release := func() error {
-		if err := w.finishPack(); err != nil {
+		if err := cmp.Or(w.failure, w.finishPack()); err != nil {
 			return err
 		}
 		w.closeHandles()
+		// Noted first, so that a crash here does not look like a loss.
+		size := packedSize(w.dir)
+		for _, path := range emptied {
+			size -= fileSize(path)
+		}
+		_ = w.noteSize(size) // a full disk must not stop what makes room
 		for _, path := range emptied {
 			if err := disk.Remove(path); err != nil {
 				return err
@@ -127,10 +137,7 @@ func (w *Sweeper) Sweep(ctx context.Context, tight bool) error {
 	if err := release(); err != nil {
 		return err
 	}
-	if err := disk.Remove(w.path(damagedName)); err != nil {
-		return err
-	}
-	return w.measure()
+	return errors.Join(w.measure(), disk.Remove(w.path(damagedName)))
 }
 
 func (w *Sweeper) copyLive(ctx context.Context, p *pack) error {

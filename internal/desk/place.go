@@ -78,7 +78,7 @@ func (a *App) Dial(ctx context.Context, t remote.Target, ui UI, o DialOptions) (
 	if err != nil {
 		return Place{}, err
 	}
-	return Place{Host: h, Workspace: t.Workspace, Policy: t.Policy, Mounted: mounted}, nil
+	return Place{Host: h, Workspace: h.Target().Workspace, Policy: t.Policy, Mounted: mounted}, nil
 }
 
 // ledgerName is the target under which the place's changes are recorded.

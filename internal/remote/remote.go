@@ -87,6 +87,9 @@ func Dial(ctx context.Context, t Target, o Options) (*Host, error) {
 		_ = h.Close()
 		return nil, err
 	}
+	if o.Dir == "" && t.Workspace != "" {
+		h.target.Workspace = h.dir // a relative one would mean something else from inside itself
+	}
 	return h, nil
 }
 
@@ -139,7 +142,7 @@ func (h *Host) enter(ctx context.Context, dir string) error {
 // Name is the target's name.
 func (h *Host) Name() string { return h.target.Name }
 
-// Target is what was dialled.
+// Target is what was dialled. If the shell started in its workspace, that is absolute.
 func (h *Host) Target() Target { return h.target }
 
 // State takes no round trip.

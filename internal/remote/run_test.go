@@ -137,7 +137,10 @@ func TestADirectoryThatIsGone(t *testing.T) {
 	_, err := tryDial(t, o)
 	wantError(t, err, "cannot enter")
 	check(t, s.WriteFile("app/a", ""))
-	h := dial(t, o)
+	h, err := tryTarget(t, remote.Target{Name: sshtest.Alias, Workspace: "app"}, options(s))
+	if check(t, err); h.Target().Workspace != s.Home+"/app" {
+		t.Fatalf("%+v", h.Target())
+	}
 	check(t, os.RemoveAll(s.Home+"/app"))
 	_, err = h.Run(t.Context(), host.Command{Text: "touch ran"})
 	if wantError(t, err, "nothing ran"); exists(s.Home + "/ran") {

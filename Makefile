@@ -19,6 +19,7 @@ test:
 
 lint:
 	golangci-lint run ./...
+	e2e/clients/lint
 
 cross:
 	GOOS=windows GOARCH=amd64 go vet ./cmd/...

@@ -66,3 +66,15 @@ func (s Situation) Prompt(task string) string {
 	}
 	return b.String() + task
 }
+
+// TaskOf is the task in a message that Prompt made, or "" for any other message.
+func TaskOf(prompt string) string {
+	_, rest, found := strings.Cut(prompt, "\n</context>\n")
+	if !found || !strings.HasPrefix(prompt, "<context>\n") {
+		return ""
+	}
+	for strings.HasPrefix(rest, "<attachment name=") {
+		_, rest, _ = strings.Cut(rest, "\n</attachment>\n")
+	}
+	return rest
+}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -27,6 +29,7 @@ type Options struct {
 	TaskID    string        // gives every task this id, so that one undo takes back the work of several desks
 	Colour    bool          // slash commands may answer in colour
 	Slashes   []Slash       // the front end's own
+	Without   []string      // slash commands that make no sense in the front end
 	Help      string        // what /help says before it lists them
 	// Recent lists what the user last ran, where there is a shell.
 	Recent func() []agent.Ran
@@ -49,6 +52,7 @@ type Desk struct {
 
 	sending  sync.Mutex
 	recorder *record.Recorder
+	changed  []string
 }
 
 // Open starts a conversation. The caller still owns the host.
@@ -88,12 +92,42 @@ func (d *Desk) Move(p Place) error {
 // Host is where the desk's actions land.
 func (d *Desk) Host() host.Host { return d.gate.Host }
 
+// Pin keeps the present workspace for all later tasks, wherever the shell goes. It suits a
+// conversation in which every cd is a model's.
+func (d *Desk) Pin(ctx context.Context) error {
+	workspace, err := d.gate.FindWorkspace(ctx)
+	if err == nil {
+		d.gate.Workspace = workspace
+	}
+	return err
+}
+
+// Planning reports whether plan mode is on.
+func (d *Desk) Planning() bool { return d.plan }
+
+// SetPlanning turns plan mode on or off.
+func (d *Desk) SetPlanning(on bool) { d.plan = on }
+
+// Changed lists the desk's latest tasks that changed files, oldest first.
+func (d *Desk) Changed() []string {
+	d.sending.Lock()
+	defer d.sending.Unlock()
+	return slices.Clone(d.changed)
+}
+
+const changesKept = 1000
+
 // Spent is what the desk's budget has paid for.
 func (d *Desk) Spent() event.Usage { return d.agent.Budget.Spent() }
 
 func (d *Desk) send(e event.Event) {
 	d.sending.Lock()
 	defer d.sending.Unlock()
+	if e.Type == event.End && e.Outcome.Changed != "" {
+		if task, _, _ := strings.Cut(e.Action.ID, "-"); !slices.Contains(d.changed, task) {
+			d.changed = append(d.changed[max(len(d.changed)+1-changesKept, 0):], task)
+		}
+	}
 	d.recorder.Event(e)
 	d.options.Sink(e)
 }

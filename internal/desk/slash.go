@@ -17,8 +17,9 @@ type Slash struct {
 	Run              func(ctx context.Context, d *Desk, args string) (string, error)
 }
 
-func (d *Desk) slashes() []Slash {
-	return slices.Concat([]Slash{
+// Slashes lists the slash commands that the desk answers.
+func (d *Desk) Slashes() []Slash {
+	all := slices.Concat([]Slash{
 		{"undo", "[ID] [--step] [--force] [--dry-run]", "take back the last task", slashUndo},
 		{"redo", "[ID] [--force]", "bring back what undo took", slashRedo},
 		{"diff", "[ID] [--step] [--stat]", "show what undo would take back", slashDiff},
@@ -35,6 +36,7 @@ func (d *Desk) slashes() []Slash {
 		{"resume", "[ID]", "go on with a conversation", slashResume},
 		{"delete", "ID", "delete a conversation", slashDelete},
 	}, d.App.Slashes, d.options.Slashes, []Slash{{"help", "", "show this", slashHelp}})
+	return slices.DeleteFunc(all, func(s Slash) bool { return slices.Contains(d.options.Without, s.Name) })
 }
 
 // Slash returns the function that carries out line, or nil if line is no slash command: /usr/bin/env is none.
@@ -43,7 +45,7 @@ func (d *Desk) Slash(line string) func(context.Context) (string, error) {
 	if !strings.HasPrefix(name, "/") {
 		return nil
 	}
-	for _, s := range d.slashes() {
+	for _, s := range d.Slashes() {
 		if name[1:] == s.Name {
 			return func(ctx context.Context) (string, error) { return s.Run(ctx, d, strings.TrimSpace(args)) }
 		}
@@ -53,7 +55,7 @@ func (d *Desk) Slash(line string) func(context.Context) (string, error) {
 
 func slashHelp(_ context.Context, d *Desk, _ string) (string, error) {
 	var rows [][]string
-	for _, s := range d.slashes() {
+	for _, s := range d.Slashes() {
 		rows = append(rows, []string{"  /" + s.Name + " " + s.Args, s.Help})
 	}
 	return strings.TrimLeft(d.options.Help+"\n"+plain.Table(rows), "\n"), nil

@@ -95,6 +95,7 @@ type Action struct {
 	Confined  bool     `json:"confined,omitempty"`
 	Diff      string   `json:"diff,omitempty"`  // an edit's preview
 	Paths     []string `json:"paths,omitempty"` // what it is known to write
+	Edit      *Rewrite `json:"-"`               // the same edit as whole texts
 	Shell     bool     `json:"-"`               // Command is shell text, which may read the keyboard
 }
 
@@ -144,4 +145,11 @@ func (u Usage) String() string {
 // ExitCode is the status that belay ends with after a task that ended so.
 func (s Status) ExitCode() int {
 	return map[Status]int{Failed: 1, Refused: 3, Budget: 4, Interrupted: 130}[s]
+}
+
+// A Rewrite is a file's text before and after an edit, masked as the edit's preview is.
+type Rewrite struct {
+	Path     string // absolute
+	Old, New string
+	Created  bool
 }

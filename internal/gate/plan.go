@@ -38,7 +38,7 @@ func (t *Task) Explain(ctx context.Context, command string) (policy.Verdict, pol
 func (t *Task) plan(ctx context.Context, a Action, mayConfine bool) (*plan, error) {
 	p := &plan{action: a, shown: event.Action{
 		ID: fmt.Sprintf("%s-%d", t.ID, t.actions), Tool: a.Tool, Command: cmp.Or(a.Command, a.Title),
-		Target: t.gate.Host.Name(), Diff: a.Diff, Shell: a.Do == nil,
+		Target: t.gate.Host.Name(), Diff: a.Diff, Edit: a.Edit, Shell: a.Do == nil,
 	}}
 	err := t.judge(ctx, p, mayConfine)
 	if err == nil && p.decision.Do != policy.Refuse && p.changes() {

@@ -108,16 +108,30 @@ func (s *Service) report(err error) {
 	}
 }
 
+// Room says why work would not be taken on now, for a protocol that settles its HTTP status first.
+func (s *Service) Room() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.room()
+}
+
+func (s *Service) room() error {
+	switch {
+	case s.Draining():
+		return hint.Errorf("try again once it is back", "%w", ErrDraining)
+	case s.admitted >= s.Limits.Running+s.Limits.Queue:
+		s.metrics.turnAway()
+		return hint.Errorf("try again shortly", "%w: it runs %d tasks at once and queues %d", ErrBusy, s.Limits.Running, s.Limits.Queue)
+	}
+	return nil
+}
+
 // admit takes a piece of work on, until done is called. Its context ends if the service has to stop.
 func (s *Service) admit(ctx context.Context) (_ context.Context, done func(), err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case s.Draining():
-		return nil, nil, hint.Errorf("try again once it is back", "%w", ErrDraining)
-	case s.admitted >= s.Limits.Running+s.Limits.Queue:
-		s.metrics.turnAway()
-		return nil, nil, hint.Errorf("try again shortly", "%w: it runs %d tasks at once and queues %d", ErrBusy, s.Limits.Running, s.Limits.Queue)
+	if err := s.room(); err != nil {
+		return nil, nil, err
 	}
 	s.admitted++
 	s.work.Add(1)
@@ -205,6 +219,9 @@ func Wording(result event.Event) string {
 
 // Draining reports whether the service has stopped taking on work.
 func (s *Service) Draining() bool { return s.draining.Err() != nil }
+
+// Stopping is closed once the service has stopped taking on work.
+func (s *Service) Stopping() <-chan struct{} { return s.draining.Done() }
 
 // Drain takes on no more work, and waits for the rest. Tasks that wait for an approval are
 // interrupted at once, and the others when ctx ends.

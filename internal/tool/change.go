@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"belay/internal/edit"
+	"belay/internal/event"
 	"belay/internal/gate"
 	"belay/internal/hint"
 	"belay/internal/plain"
@@ -95,9 +96,9 @@ func (c call) draft(ctx context.Context, p place, r rewrite) (gate.Action, error
 	}
 
 	// The preview hides the file's secrets, but nothing that the model wrote: the user is about to approve that.
-	before := c.mask(doc.Text)
-	change := edit.Compare(p.name, before, c.unmask(c.mask(after), r.given))
-	action := gate.Action{Writes: p.paths(), Diff: change.Diff, Contents: []byte(change.Text)}
+	shown := &event.Rewrite{Path: p.abs, Old: c.mask(doc.Text), New: c.unmask(c.mask(after), r.given), Created: !old.exists}
+	change := edit.Compare(p.name, shown.Old, shown.New)
+	action := gate.Action{Writes: p.paths(), Diff: change.Diff, Edit: shown, Contents: []byte(change.Text)}
 	summary := fmt.Sprintf("created %s (%s)", p.name, plain.Count(change.Added, "line"))
 	if old.exists {
 		action.Reads, summary = p.paths(), fmt.Sprintf("changed %s (+%d -%d lines)", p.name, change.Added, change.Removed)

@@ -19,6 +19,13 @@ func (r *run) offered(ctx context.Context) []tool.Tool {
 	return slices.Concat(r.Tools, r.Outside.Offer(ctx))
 }
 
+func toolNames(request model.Request) (names []string) {
+	for _, t := range request.Tools {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
 // ask gets the model's next reply, compacting the history where it does not fit.
 func (r *run) ask(ctx context.Context) (model.Reply, error) {
 	request := model.Request{System: r.System}
@@ -35,6 +42,9 @@ func (r *run) ask(ctx context.Context) (model.Reply, error) {
 		request.Messages = r.History.Messages
 		r.Gate.Sink(event.Event{Type: event.Request})
 		reply, err := r.complete(ctx, request, true)
+		if err != nil && r.Outside != nil && r.Outside.Refused(err, toolNames(request)) {
+			return r.ask(ctx)
+		}
 		if !errors.Is(err, model.ErrContextLength) || compactions == maxCompactions {
 			return reply, err
 		}

@@ -52,7 +52,7 @@ type App struct {
 	Version  string
 	Env      []string // the environment of commands and of ssh; nil: belay's own
 	// Outside, if set, gives a conversation the tools of connectors.
-	Outside func(UI) tool.Source
+	Outside func(UI, []tool.Server) tool.Source
 	// Slashes are slash commands beyond the desk's own.
 	Slashes []Slash
 

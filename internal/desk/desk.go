@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -30,6 +31,7 @@ type Options struct {
 	Colour    bool          // slash commands may answer in colour
 	Slashes   []Slash       // the front end's own
 	Without   []string      // slash commands that make no sense in the front end
+	Servers   []tool.Server // MCP servers of this conversation's own, which stop with it
 	Help      string        // what /help says before it lists them
 	// Recent lists what the user last ran, where there is a shell.
 	Recent func() []agent.Ran
@@ -71,7 +73,7 @@ func (a *App) Open(o Options) (*Desk, error) {
 		d.agent.Budget = a.NewBudget()
 	}
 	if a.Outside != nil {
-		d.agent.Outside = a.Outside(d.UI)
+		d.agent.Outside = a.Outside(d.UI, o.Servers)
 	}
 	d.Clear()
 	return d, d.Move(o.Place)
@@ -132,8 +134,13 @@ func (d *Desk) send(e event.Event) {
 	d.options.Sink(e)
 }
 
-// Close finishes the conversation's records.
-func (d *Desk) Close() error { return d.recorder.Close() }
+// Close finishes the conversation's records, and stops its own servers.
+func (d *Desk) Close() (err error) {
+	if d.agent.Outside != nil {
+		err = d.agent.Outside.Close()
+	}
+	return errors.Join(err, d.recorder.Close())
+}
 
 // inTask runs do in a new task at the gate.
 func (d *Desk) inTask(ctx context.Context, text string, do func(*gate.Task) error) error {

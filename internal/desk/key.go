@@ -13,8 +13,8 @@ import (
 	"belay/internal/plain"
 )
 
-// key finds an API key by its variable's name, and has it masked from then on.
-func (a *App) key(name string) string {
+// Key finds an API key by its variable's name, and has it masked from then on.
+func (a *App) Key(name string) string {
 	key := a.Config.Key(name)
 	if entered, ok := a.entered.Load(name); ok {
 		key = entered.(string)
@@ -75,7 +75,7 @@ func (a *App) UseKey(p provider.Info, key string, keep bool) (string, error) {
 		return "", hint.Usagef("paste the key, then press Enter", "the key is empty")
 	}
 	a.entered.Store(p.KeyEnv, key)
-	a.key(p.KeyEnv)
+	a.Key(p.KeyEnv)
 	a.opening.Lock()
 	for id, m := range a.models {
 		if !strings.HasPrefix(m.ID(), localProvider+"/") || id == "" {

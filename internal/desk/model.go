@@ -21,7 +21,7 @@ func (a *App) providerOptions(id string, ui UI) provider.Options {
 	o := provider.Options{
 		Model: id, Saved: provider.Saved{Provider: m.Provider, Model: m.Model, BaseURL: m.BaseURL},
 		APIKeyEnv: m.APIKeyEnv, Context: m.ContextTokens, Fallback: m.Fallback,
-		Getenv: a.Config.Getenv, Key: a.key, Home: a.Config.Home, Sink: ui.Sink, Approver: ui.Approver,
+		Getenv: a.Config.Getenv, Key: a.Key, Home: a.Config.Home, Sink: ui.Sink, Approver: ui.Approver,
 	}
 	// --api-base belongs to the provider that it was given for, and does not follow /model to another.
 	if from, _, _ := strings.Cut(id, "/"); id == a.Flags.Model || a.based == "" || from == a.based || !isProvider(from) {

@@ -25,4 +25,16 @@ type Source interface {
 	Offer(ctx context.Context) []Tool
 	// Find returns a tool by name, whether or not it was on offer.
 	Find(ctx context.Context, name string) (Tool, bool)
+	// Refused is told why a request with these tools failed. It reports whether it has
+	// withdrawn or changed one of its own that was to blame, so that asking again may help.
+	Refused(cause error, sent []string) bool
+	// Close stops the servers that are the conversation's own.
+	Close() error
+}
+
+// A Server is an MCP server on standard input and output, for one conversation alone.
+type Server struct {
+	Name, Command, Dir string
+	Args               []string
+	Env                map[string]string
 }

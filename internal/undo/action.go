@@ -199,7 +199,7 @@ func (p *Pending) record(ctx context.Context) error {
 		if in.changes, err = set.save(store); err != nil {
 			return err
 		}
-		in.count = len(in.Changes)
+		in.count = max(in.count, len(in.Changes))
 		if err := store.Commit(); err != nil {
 			return err
 		}

@@ -13,7 +13,8 @@ type draft struct {
 	nodes   map[string]*node
 	kids    map[string]int // the number of entries in each directory
 	touched pathSet
-	meant   pathSet // directories whose change was no mere side effect
+	meant   pathSet        // directories whose change was no mere side effect
+	edited  map[*node]bool // files with several names that change in place
 	force   bool
 	keep    pathSet // what the user asked to leave
 	held    pathSet // paths and units that a newer action could not give back
@@ -35,7 +36,7 @@ type notes struct {
 func newDraft(store *objects.Session, disk []*files.Entry, force bool, keep pathSet) *draft {
 	d := &draft{
 		store: store, disk: disk, force: force, keep: keep,
-		nodes: make(map[string]*node, len(disk)), kids: map[string]int{}, touched: pathSet{}, meant: pathSet{}, held: pathSet{},
+		nodes: make(map[string]*node, len(disk)), kids: map[string]int{}, touched: pathSet{}, meant: pathSet{}, edited: map[*node]bool{}, held: pathSet{},
 		notes: notes{map[string]string{}, map[string]string{}, map[string]string{}, pathSet{}, pathSet{}},
 	}
 	shared := map[inode]*node{}
@@ -101,6 +102,12 @@ func (d *draft) enact(rulings []ruling) {
 		if n := d.nodes[r.path]; r.act && r.inPlace {
 			if n.entry, d.touched[r.path] = r.want, true; linked(r.before) {
 				homes[inodeOf(r.before)] = n
+			}
+			for _, name := range n.names {
+				d.touched[name] = true
+			}
+			if len(n.names) > 0 && linked(r.before) {
+				d.edited[n] = true
 			}
 			if r.want.Kind == files.Dir && !r.quiet {
 				d.meant[r.path] = true

@@ -55,6 +55,19 @@ func TestExact(t *testing.T) {
 	}
 }
 
+func TestEditThroughANewLink(t *testing.T) {
+	w := newWorld(t, "echo 1 > a")
+	w.task = "t"
+	before := w.fingerprint()
+	w.act(paths("b"), "ln a b")
+	w.act(paths("b"), "echo 2 >> b")
+	after := w.fingerprint()
+	w.undo()
+	w.isAt(before, "after undo")
+	w.redo()
+	w.isAt(after, "after redo")
+}
+
 func TestOwner(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("only root gives files away")

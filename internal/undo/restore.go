@@ -105,7 +105,7 @@ func (r *restore) write(ctx context.Context, store *objects.Session, claim *clai
 	}
 	s := d.schedule(r.keepsOwner)
 	r.notes, r.outcome.Changes = d.notes, s.plan.public()
-	if len(r.outcome.Changes) == 0 && r.finishes == nil {
+	if len(r.outcome.Changes) == 0 && len(r.notes.conflicts) > 0 && r.finishes == nil {
 		s = &schedule{} // times alone are not worth a write, or a redo
 	}
 	if err := checkWrites(ctx, store, s.ops); err != nil || r.dryRun {
@@ -143,6 +143,9 @@ func (r *restore) write(ctx context.Context, store *objects.Session, claim *clai
 		}
 	}
 	r.outcome.Changes = slices.DeleteFunc(r.outcome.Changes, func(c Change) bool { return failed[c.Path] })
+	if in.count = len(r.outcome.Changes); len(r.notes.conflicts) == 0 {
+		in.count = max(in.count, 1) // it can be redone even if the steps cancelled out
+	}
 	in.area, in.effects, r.again = a, r.effects(left), s.opens && len(r.notes.conflicts) > 0
 	return p, nil
 }

@@ -22,10 +22,10 @@ type scheduler struct {
 	schedule
 	keepsOwner func(*files.Entry) bool // whether a file would keep its owner if it were made anew
 
-	removes, mkdirs, writes, links []files.Change
-	dirs                           pathSet // whose metadata must be set at the end
-	anchors                        map[*node]string
-	gains                          map[*node]uint32 // new names
+	first, removes, mkdirs, writes, links []files.Change
+	dirs                                  pathSet // whose metadata must be set at the end
+	anchors                               map[*node]string
+	gains                                 map[*node]uint32 // new names
 }
 
 func (d *draft) schedule(keepsOwner func(*files.Entry) bool) *schedule {
@@ -38,6 +38,9 @@ func (d *draft) schedule(keepsOwner func(*files.Entry) bool) *schedule {
 	}
 	for _, path := range paths {
 		s.add(path)
+	}
+	for n := range d.edited {
+		s.addUnseen(n)
 	}
 	s.order()
 	slices.SortFunc(s.plan.changes, func(a, b change) int { return files.Compare(a.path, b.path) })
@@ -92,6 +95,27 @@ func (s *scheduler) addFile(path string, was, want *files.Entry) {
 	s.note(path, was, s.planned(n, path), stays && identical(was, want))
 }
 
+// addUnseen restores a file that loses all the names that were scanned, for the sake of its others.
+func (s *scheduler) addUnseen(n *node) {
+	was := files.Find(s.disk, n.names[0])
+	if s.keptName(n) != "" || int(was.Links) <= len(n.names) || identical(was, n.entry) {
+		return
+	}
+	op := files.Change{Op: files.Overwrite, Entry: named(n.entry, was.Path)}
+	if sameContents(was, n.entry) {
+		op.Op = files.SetMeta
+	}
+	s.first = append(s.first, s.withContents(op))
+}
+
+// keptName returns a name that a node has on the disk and keeps, or "".
+func (s *scheduler) keptName(n *node) string {
+	if i := slices.IndexFunc(n.names, func(name string) bool { return s.nodes[name] == n }); i >= 0 {
+		return n.names[i]
+	}
+	return ""
+}
+
 // order opens read-only directories, then removes, makes and links, and closes the directories last.
 func (s *scheduler) order() {
 	s.optional = map[int]bool{}
@@ -105,7 +129,7 @@ func (s *scheduler) order() {
 		}
 	}
 	slices.Reverse(s.removes)
-	s.ops = slices.Concat(s.ops, s.removes, s.mkdirs, s.writes, s.links)
+	s.ops = slices.Concat(s.ops, s.first, s.removes, s.mkdirs, s.writes, s.links)
 	for _, dir := range slices.Backward(dirs) {
 		was, want := files.Find(s.disk, dir), s.entry(dir)
 		if !is(want, files.Dir) {
@@ -122,10 +146,8 @@ func (s *scheduler) order() {
 // anchor returns the write that gives a node its contents, under a name that it keeps if there is one.
 func (s *scheduler) anchor(n *node, path string) files.Change {
 	op := files.Change{Op: files.Put}
-	if i := slices.IndexFunc(n.names, func(name string) bool { return s.nodes[name] == n }); i >= 0 {
-		if !slices.Contains(n.names, path) {
-			path = n.names[i]
-		}
+	if kept := s.keptName(n); kept != "" {
+		path = kept
 		switch was := files.Find(s.disk, path); {
 		case sameContents(was, n.entry):
 			op.Op = files.SetMeta
@@ -133,7 +155,12 @@ func (s *scheduler) anchor(n *node, path string) files.Change {
 			op.Op = files.Overwrite
 		}
 	}
-	if op.Entry = named(n.entry, path); op.Op != files.SetMeta && op.Entry.Kind == files.File {
+	op.Entry = named(n.entry, path)
+	return s.withContents(op)
+}
+
+func (s *scheduler) withContents(op files.Change) files.Change {
+	if op.Op != files.SetMeta && op.Entry.Kind == files.File {
 		store, sum := s.store, op.Entry.Sum
 		op.Write = func(w io.Writer) error { return store.Copy(w, sum) }
 	}

@@ -31,6 +31,7 @@ type world struct {
 	store    *Store
 	place    Place
 	task     string
+	reach    Reach
 }
 
 var whole = Scope{Workspace: true}
@@ -110,7 +111,7 @@ func (w *world) begin(scope Scope, command string) *Pending {
 }
 
 func (w *world) here() Request {
-	return Request{Selection: Selection{Workspace: w.ws, Dir: w.ws, Targets: []string{host.LocalName}}}
+	return Request{Selection: Selection{Workspace: w.ws, Dir: w.ws, Targets: []string{w.place.Target}, Reach: w.reach}}
 }
 
 func (w *world) forced() Request {

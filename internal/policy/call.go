@@ -258,7 +258,7 @@ func (c *call) wrap(argv []arg, sc scope, in stream) *call {
 func (c *call) shell(code arg, sc scope, in stream) outcome {
 	c.part.Kind = ""
 	switch {
-	case code.download:
+	case code.isDownload():
 		c.disaster("runs a download as a script")
 		return both(sc)
 	case strings.ContainsAny(code.s, markData+markUsers) || code.pattern != "":

@@ -30,6 +30,7 @@ type psCommand struct {
 // splitPowerShell cuts text into commands. Every bracket starts a new one, so that a disaster is found at any depth.
 func splitPowerShell(text string) []psCommand {
 	var out []psCommand
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	cur, word, inWord, start := psCommand{plain: true}, strings.Builder{}, false, 0
 	endWord := func() {
 		if inWord {
@@ -49,6 +50,9 @@ func splitPowerShell(text string) []psCommand {
 			quote = 0
 		case r >= '\u0080' && (r <= '\u00a0' || r >= '\u2000' && r <= '\u206f'), r < ' ' && r != '\t' && r != '\n':
 			cur.plain = false // PowerShell takes typographic quotes, dashes and spaces for the plain ones
+			if r >= '\u2013' && r <= '\u2015' {
+				word.WriteByte('-')
+			}
 		case r == '`' && quote != '\'':
 			escaped, cur.plain = true, false
 		case r == '$' && quote != '\'':
@@ -69,7 +73,7 @@ func splitPowerShell(text string) []psCommand {
 			if len(cur.words) > 0 || !cur.plain {
 				out = append(out, cur)
 			}
-			cur, start = psCommand{plain: true, piped: r == '|' || r == '(' || len(cur.words) == 0 && cur.piped}, min(i+1, len(text))
+			cur, start = psCommand{plain: true, piped: r == '|'}, min(i+1, len(text))
 		default:
 			cur.plain = cur.plain && !strings.ContainsRune("<>@#[]", r)
 			inWord = true
@@ -96,12 +100,11 @@ func (j *judge) powerShell(text string) {
 	}
 	lower := strings.ToLower(text)
 	named := func(names string) bool {
-		return slices.ContainsFunc(commands, func(p psCommand) bool {
-			return among(p.name(), names) && p.piped || among(p.name(), names) && names[0] != 's'
-		})
+		return slices.ContainsFunc(commands, func(p psCommand) bool { return among(p.name(), names) })
 	}
+	fed := slices.ContainsFunc(commands, func(p psCommand) bool { return p.piped && among(p.name(), shells) })
 	downloads := named("invoke-webrequest iwr invoke-restmethod irm curl wget") || like(lower, "*.downloadstring(*")
-	switch executes := named("iex invoke-expression") || named("sh bash pwsh powershell") || strings.Contains(lower, "[scriptblock]::create"); {
+	switch executes := named("iex invoke-expression") || fed || strings.Contains(lower, "[scriptblock]::create"); {
 	case executes && strings.Contains(lower, "sockets.tcpclient"):
 		j.note(Verdict{Class: Catastrophic, Reason: "it hands a shell to another machine"})
 	case executes && downloads:
@@ -198,8 +201,11 @@ func (c *call) psDisaster(name string, args []string) {
 		c.disaster("erases a disk")
 	case among(name, "remove-item ri rm rmdir rd del erase") && has("-r* -fr /s"):
 		for _, a := range args {
-			for target := range strings.SplitSeq(a[strings.Index(strings.ToLower(a)+"path:", "path:")%max(len(a), 1):], ",") {
-				c.psWipes(strings.TrimPrefix(strings.TrimPrefix(target, "path:"), "Path:"))
+			if strings.HasPrefix(a, "-") {
+				_, a, _ = strings.Cut(a, ":") // -Path:C:\
+			}
+			for target := range strings.SplitSeq(a, ",") {
+				c.psWipes(target)
 			}
 		}
 	case among(name, "cmd powershell pwsh sudo iex invoke-expression"):

@@ -32,6 +32,11 @@ func archiveRules() []rule {
 				c.found(untold("cpio writes wherever its archive or list says"))
 			}
 		}, examples: examples{"cpio -it < a": Read, "cpio -id < a": Escapes}},
+		{names: "ar", does: func(c *call) {
+			if len(c.args) != 2 || !among(strings.TrimPrefix(c.args[0].s, "-"), "t tv p") {
+				runsCode(c)
+			}
+		}, examples: examples{"ar t a.a": Read, "ar x a.a": confined}},
 		{names: "7z 7za 7zr unrar", does: byVerb(verbs{"l t": nothing}, runsCode), examples: examples{"7z l a.7z": Read, "7z x a.7z": confined}},
 		{names: "rsync", valued: "-e --rsh --exclude --include --exclude-from --include-from --files-from -f --filter --chmod --bwlimit", does: rsync, examples: examples{
 			"rsync -a src/ out/": Contained, "rsync -an a b": Read, "rsync -a . h:x": Escapes, "rsync -a . /backup": Escapes, "rsync -a --delete empty/ ~/": Catastrophic, "rsync --remove-source-files /etc/x .": Escapes,
@@ -198,6 +203,12 @@ func patch(c *call) {
 	}
 }
 
+// seemsEmpty reports whether a directory has nothing in it or, where that cannot be seen, is called so.
+func (c *call) seemsEmpty(dir arg) bool {
+	entries, err := c.files.list(join(c.sc.dir(), dir.s))
+	return err == nil && len(entries) == 0 || err != nil && like(dir.s, "*empty* *blank*")
+}
+
 func rsync(c *call) {
 	if c.checkOptions(); slices.ContainsFunc(c.operands, func(a arg) bool { return isRemote(a.s) || like(a.s, markUsers+"* "+markData+"*") }) {
 		affects("uses the network")(c)
@@ -215,7 +226,7 @@ func rsync(c *call) {
 		if c.read(source); c.has("--remove-source-files") && !isRemote(source.s) {
 			c.write(source, removes)
 		}
-		if abs := join(c.sc.dir(), dest.s); c.has("--del*") && like(source.s, "*/ */. .") && like(source.s, "*empty* *blank* /dev/null*") && abs != "" {
+		if abs := join(c.sc.dir(), dest.s); c.has("--del*") && like(source.s, "*/ */. .") && abs != "" && (path.Clean(abs) == "/" || c.seemsEmpty(source)) {
 			c.wipes(path.Clean(abs), removes|tree)
 		} else if c.has("--del*") && like(source.s, "*/ */. .") && c.vital(path.Clean(cmp.Or(abs, "?"))) != "" {
 			c.risky("deletes whatever its source lacks from " + show(dest.s))

@@ -12,7 +12,7 @@ func readerRules() []rule {
 		{names: `stat df du free uptime uname arch id groups users who w last lastb lastlog finger pinky tty printenv locale getconf cal ncal sleep usleep yes expr factor numfmt
 			ps pstree pmap pwdx top vmstat iostat mpstat pidstat lsof netstat lsblk lscpu lsmem lsmod lspci lsusb lsipc lslocks lsns lslogins lsattr lsb_release lshw lsscsi modinfo findmnt mountpoint
 			getfacl getfattr getcap namei pathchk ipcs dir vdir whereis whatis apropos locate mlocate plocate tput clear sw_vers vm_stat system_profiler mdfind mdls ioreg getenforce sestatus runlevel
-			systemd-detect-virt systemd-cgls acpi tr md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum md5 cksum sum getent dircolors bc cowsay figlet uuidgen
+			systemd-detect-virt systemd-cgls acpi md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum md5 cksum sum getent dircolors bc cowsay figlet uuidgen
 			getopt fc-list fc-match fc-scan fc-query fc-pattern lsfd lsirq lsdev lsinitrd lsinitramfs lsclocks numastat nfsstat slabtop tload prtstat filefrag findfs isosize fincore
 			ipcalc sipcalc units ascii banner toilet cowthink fortune ddate calendar primes jot manpath dnsdomainname tzselect zdump infocmp toe aa-status getsebool
 			matchpathcon getpcaps ac lastcomm biosdecode cpuid uuidparse mcookie pwgen xdpyinfo xlsfonts xlsclients xwininfo glxinfo lpstat lpq otool b3sum xxhsum crc32 sha3sum
@@ -20,6 +20,12 @@ func readerRules() []rule {
 			does: harmless, examples: examples{"ps aux": Read, "du -sh /": Read, "sha256sum ~/.ssh/id_rsa": Read}},
 		{names: "wc nproc whoami logname hostid seq pgrep pidof", does: all(printsName, func(c *call) { c.out.known = c.name != "wc" && len(c.opts) == 0 || len(c.operands) == 0 }),
 			examples: examples{"echo $(( $(wc -l < f) + 1 ))": Read, "for i in $(seq 3); do touch f$i; done": Contained}},
+		{names: "tr", does: func(c *call) {
+			if c.operand(0) == `\n` && c.operand(1) == `\0` {
+				c.operands = nil
+				passesNames("")(c)
+			}
+		}, examples: examples{`find . -name x | tr '\n' '\0' | xargs -0 rm`: Contained, "find . | tr . / | xargs rm": Escapes}},
 		{names: "which", does: func(c *call) { c.prints(markUsers + "\n") }, examples: examples{"file $(which ls)": Read, "rm $(which ls)": Escapes}},
 		{names: "basename dirname realpath readlink", valued: "-s --suffix", does: pathTool, examples: examples{
 			`for f in *.c; do cp "$f" "$(basename "$f" .c).o"; done`: Contained, `rm -r "$(dirname /etc/x/y)"`: Escapes, `rm "$(readlink l)"`: Escapes,
@@ -30,7 +36,7 @@ func readerRules() []rule {
 			lzcat zmore bzmore xzmore xzless bzdiff bzcmp xzdiff xzcmp ul colcrt lam rs vis unvis c++filt addr2line eqn neqn tbl soelim preconv grog lexgrog diffstat wdiff dwdiff pdfinfo pdffonts
 			zipdetails isutf8 lolcat hexyl`,
 			does: readsFiles, examples: examples{"cat /etc/hosts": Read, "jq .a f": Read}},
-		{names: "head tail", valued: "-n --lines -c --bytes", does: all(readsFiles, passesNames("-n --lines -z -0 -1 -2 -3 -4 -5 -6 -7 -8 -9")), examples: examples{"tail -f log": Read}},
+		{names: "head tail", valued: "-n --lines -c --bytes", does: all(readsFiles, passesNames("-n --lines -z -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 -"+markUsers+" -"+markName)), examples: examples{"tail -f log": Read}},
 		{names: "diff colordiff zdiff zcmp", does: readsFiles, examples: examples{"diff -ru a b": Read, "diff <(ls a) <(ls b)": Read}},
 		{names: "sdiff", valued: "-o --output -w -I", does: all(readsFiles, on("-o --output --diff-program", runsCode)), examples: examples{"sdiff a b": Read, "sdiff -o c a b": confined}},
 		{names: "nm objdump", does: all(readsFiles, on("--plugin", runsCode)), examples: examples{"nm a.o": Read, "nm --plugin x.so a.o": confined}},
@@ -123,7 +129,7 @@ func (c *call) listsBelow(roots []arg) {
 }
 
 func ls(c *call) {
-	if c.only("-1 -t -r -S -A -d -U -v -c -u -Q") {
+	if c.only("-1 -t -r -S -A -d -U -v -c -u -Q -p") {
 		c.listsBelow(c.operands)
 		if len(c.operands) > 0 && !c.has("-d") {
 			c.out.text += markLoose + "\n" // a directory's entries come without its name

@@ -31,7 +31,7 @@ func systemRules() []rule {
 		{names: "sensors", does: on("-s --set", system), examples: examples{"sensors": Read}},
 		{names: "lvremove vgremove pvremove lvreduce pvcreate mdadm fsck e2fsck resize2fs userdel deluser groupdel grub-install", does: risks("can destroy data or lock people out"), examples: examples{"userdel -r u": Escapes}},
 		{names: "systemctl", service: true, switches: "--user --system --failed --no-legend --full --plain --value --now --force --reverse --recursive --no-block -l -a -f -r -i",
-			valued: "-t --type --state -p --property -n --lines -o --output -H --host -M --machine -s --signal --root",
+			valued: "-t --type --state -p --property -n --lines -o --output -H --host -M --machine -s --signal --root --when",
 			does: all(on("-H --host", touches("uses the network")), byVerb(verbs{
 				". status show cat list-* is-* get-default show-environment help":                           nothing,
 				"reboot poweroff halt kexec soft-reboot *+reboot.target *+poweroff.target *+halt.target":    onlyStarting(halts),
@@ -64,7 +64,7 @@ func systemRules() []rule {
 		}, examples: examples{"nginx -v": Read, "nginx -s reload": Escapes}},
 		{names: `umount swapoff modprobe insmod rmmod useradd adduser usermod groupadd addgroup groupmod gpasswd passwd chpasswd chsh chfn newgrp setenforce hwclock ntpdate updatedb update-grub update-initramfs
 			update-rc.d chkconfig rc-update update-ca-certificates locale-gen lvcreate lvextend vgcreate vgextend tune2fs eject logrotate logger wall write sync renice ipcrm nmcli netplan dhclient ifup ifdown
-			open xdg-open pbcopy pbpaste xclip xsel say notify-send screen script gpg ssh-add ssh-agent ssh-keygen security pmset networksetup softwareupdate dbus-send busctl gsettings virsh vagrant lp lpr belay`,
+			open xdg-open pbcopy pbpaste xclip xsel say notify-send screen script gpg ssh-add ssh-agent ssh-keygen security mesg pmset networksetup softwareupdate dbus-send busctl gsettings virsh vagrant lp lpr belay`,
 			does: affects("acts on the system beyond the workspace"), examples: examples{"useradd u": Escapes, "belay exec --yes -- rm x": Escapes}},
 		{names: "tmux", valued: "-L -S -t", does: func(c *call) {
 			if len(c.args) != 1 || !among(c.args[0].s, "ls list-sessions list-windows list-panes -V") {
@@ -80,6 +80,7 @@ func systemRules() []rule {
 		{names: "atq iptables-save ip6tables-save", does: on("-f --file -M --modprobe", system), examples: examples{"iptables-save": Read}},
 		{names: "ss", does: on("-K --kill -D --diag", touches("closes connections")), examples: examples{"ss -tlnp": Read, "ss -K dst x": Escapes}},
 		{names: "ip", does: ip, examples: examples{"ip -br a": Read, "ip route get 192.0.2.1": Read, "ip link set eth0 down": Escapes, "ip l s eth0 down": Escapes, "ip -b f": Escapes, "ip netns exec x sh": Escapes}},
+		{names: "tc bridge", switches: "-s -d", does: byVerb(verbs{"*+show *+list *+.": nothing}, touches("changes the network's settings")), examples: examples{"tc -s qdisc show": Read, "tc qdisc del dev eth0 root": Escapes}},
 		{names: "ifconfig iwconfig", does: beyondOperands(1, touches("changes the network's settings")), examples: examples{"ifconfig eth0": Read, "ifconfig eth0 down": Escapes}},
 		{names: "route arp", does: all(beyondOperands(0, touches("changes the network's settings")), beyondOptions("-n -e -a -v -4 -6", touches("changes the network's settings"))), examples: examples{"route -n": Read, "arp -d x": Escapes}},
 		{names: "ethtool", does: beyondOptions("-i -S -k -g -a -c -l", touches("changes the network's settings")), examples: examples{"ethtool -i eth0": Read}},
@@ -108,6 +109,8 @@ func onlyStarting(e effect) effect {
 	return func(c *call) {
 		switch {
 		case like(c.operand(0), "status show cat list-* is-*"):
+		case slices.ContainsFunc(c.values("--when"), func(a arg) bool { return among(a.s, "cancel show") }):
+			c.beyond("changes when the machine stops")
 		case len(c.operands) == 1 || among(c.operand(0), "start restart isolate reboot poweroff halt"):
 			e(c)
 		default:

@@ -35,6 +35,11 @@ type arg struct {
 
 func (a arg) known() bool { return a.literal || !strings.ContainsAny(a.s, marks) }
 
+// isDownload reports whether the word, taken as code, is a download rather than code that mentions one.
+func (a arg) isDownload() bool {
+	return a.download && strings.HasPrefix(strings.TrimSpace(a.s), markData)
+}
+
 // renamed is another path that stands or falls with a.
 func (a arg) renamed(s string) arg { return arg{s: s, spare: a.spare, download: a.download} }
 

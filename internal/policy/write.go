@@ -199,9 +199,9 @@ func (c *call) special(p string, how access) bool {
 	case how&follows != 0 && how&fills != 0 && like(p, "/dev/null /dev/zero /dev/full /dev/stdout /dev/stderr /dev/tty /dev/fd/* /proc/self/fd/1 /proc/self/fd/2"):
 	case p == "/proc/sysrq-trigger":
 		c.disaster("can halt the machine")
-	case how&content == content && strings.HasPrefix(p, "/dev/") && !like(p, "/dev/tty* /dev/pts/* /dev/cu.* /dev/console /dev/*random /dev/kmsg /dev/log /dev/tcp/* /dev/udp/* /dev/clipboard /dev/lp* /dev/dsp /dev/audio /dev/nul*"):
+	case how&content == content && c.name != "touch" && strings.HasPrefix(p, "/dev/") && !like(p, "/dev/tty* /dev/pts/* /dev/pty* /dev/st* /dev/nst* /dev/rmt* /dev/tape* /dev/cu.* /dev/console /dev/*random /dev/kmsg /dev/log /dev/tcp/* /dev/udp/* /dev/clipboard /dev/lp* /dev/dsp /dev/audio /dev/nul*"):
 		c.disaster("overwrites the device " + show(p))
-	case how&fills != 0 && like(p, "/dev/sd* /dev/nvme* /dev/vd* /dev/xvd* /dev/hd* /dev/disk* /dev/mmcblk*"):
+	case how&content == fills && like(p, "/dev/sd* /dev/nvme* /dev/vd* /dev/xvd* /dev/hd* /dev/disk* /dev/mmcblk*"):
 		c.disaster("replaces the device " + show(p))
 	default:
 		c.beyond("changes " + show(p))

@@ -107,6 +107,7 @@ func (o *options) load(cmd *cobra.Command) (*desk.App, error) {
 	if err != nil {
 		return nil, err
 	}
+	placed = placed || cmd.CommandPath() == "belay serve" && o.target == "" && c.Getenv("SSH_HOST") != ""
 	if dir := c.Getenv("AGENT_WORKDIR"); dir != "" && !placed {
 		if err := o.useWorkdir(dir); err != nil {
 			return nil, err

@@ -40,6 +40,7 @@ one, belay makes and prints it. PORT, AGENT_URL and SSH_HOST are read as well.`,
 		Args:    cobra.NoArgs,
 	}
 	s.declare(cmd)
+	cmd.Flags().BoolVar(&o.YesHere, "yes-here", false, "as --yes, but never on another machine")
 	cmd.RunE = o.run(func(ctx context.Context, app *desk.App, _ []string) error {
 		if o.continues || o.resume != "" {
 			return hint.Usagef("leave it out: callers name their own conversations", "serve takes neither --continue nor --resume")

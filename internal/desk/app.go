@@ -29,6 +29,7 @@ type Flags struct {
 	Policy           policy.Mode
 	Allow, Deny      []string
 	Yes, NoUndo      bool
+	YesHere          bool // Yes, for this machine alone
 	Plan             bool
 	USD              float64
 	Tokens, MaxTurns int

@@ -85,6 +85,7 @@ func (d *Desk) Move(p Place) error {
 	if err != nil {
 		return err
 	}
+	rules.Yes = rules.Yes || d.App.Flags.YesHere && p.Host.Name() == host.LocalName
 	d.gate.Mounted = p.Mounted
 	d.gate.Host, d.gate.Rules, d.gate.Workspace = p.Host, rules, cmp.Or(d.options.Workspace, p.Workspace)
 	d.place, d.system, d.agent.Tools = p, "", tool.BuiltinsWith(d.App.Masker)

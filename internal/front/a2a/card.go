@@ -15,9 +15,10 @@ import (
 // card answers a caller that says 1.0 with that version's fields alone. Any other may be of any
 // version, since clients read the card before they choose one, and gets the fields of all.
 func (o Options) card(w http.ResponseWriter, r *http.Request) {
+	release, _, _ := strings.Cut(o.Service.App.Version, " ")
 	card := object{
 		"name":    "belay",
-		"version": cmp.Or(o.Service.App.Version, "dev"),
+		"version": release,
 		"description": "Carries out tasks in a shell. Looking is free, a change needs an approval unless it can be undone, " +
 			"and disasters are refused.",
 		"supportedInterfaces": []object{

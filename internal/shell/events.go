@@ -24,7 +24,7 @@ const (
 
 func (s *Session) onText(p []byte) {
 	d := &s.display
-	if s.idle && s.dialect.name == "fish" && bytes.Contains(p, []byte(attributesQuery)) {
+	if (s.idle || s.prompts == 0) && s.dialect.name == "fish" && bytes.Contains(p, []byte(attributesQuery)) {
 		s.queried = true
 	}
 	switch {

@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -203,4 +204,19 @@ func TestThePlainEditor(t *testing.T) {
 	u = sitAt(t, "dash", o)
 	u.keys(up + "\r")
 	u.next("echo 中文")
+}
+
+func TestAShellStartsWithoutAScreen(t *testing.T) {
+	each(t, []string{"bash", "fish", "pwsh"}, func(t *testing.T, shell string) {
+		s, err := Start(t.Context(), account(t, shell, ""))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer s.Close()
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		defer cancel()
+		if state, err := s.PromptState(ctx); err != nil || state.Shell != shell || state.Env["BELAY"] != "1" {
+			t.Errorf("%q, %v", state.Shell, err)
+		}
+	})
 }

@@ -24,7 +24,7 @@ func Start(ctx context.Context, o Options) (*Session, error) {
 	}
 	s := &Session{
 		remote: o.Remote, out: o.Out, lines: make(chan *Line, 1), done: make(chan struct{}), changed: make(chan struct{}),
-		display: display{cols: o.Cols},
+		display: display{cols: o.Cols, hidden: o.Out == io.Discard}, // with no screen, belay answers the shell's queries
 	}
 	s.scanner = scanner{last: newSecret(), text: s.onText, mark: s.onMark}
 	prepare := s.prepareLocal

@@ -140,7 +140,12 @@ func (b *bench) row(cells ...any) {
 	}
 }
 
-func ratio(a, b result) float64 { return a.wall.Seconds() / b.wall.Seconds() }
+func ratio(a, b result) string {
+	if a.wall == 0 || b.wall == 0 {
+		return "not measured"
+	}
+	return fmt.Sprintf("%.2f×", a.wall.Seconds()/b.wall.Seconds())
+}
 
 func (b *bench) tree(copies int) {
 	count, size := b.copyGo(copies)
@@ -151,12 +156,12 @@ func (b *bench) tree(copies int) {
 	named := b.self("edit", "empty-store", edited)
 	first := b.self("snapshot", "store")
 	git := b.shadowGit()
-	b.row("First snapshot", first, git, b.restic(), "", fmt.Sprintf("3× faster than git: %.1f×", ratio(git, first)))
+	b.row("First snapshot", first, git, b.restic(), "", fmt.Sprintf("3× faster than git: %s", ratio(git, first)))
 	b.row("Store", b.stored("store"), b.stored("git"), b.stored("restic"), "", "no larger than git's")
 
 	b.run("sync")
 	m := medians(func() result { return b.self("snapshot", "store") }, b.shadowGit, func() result { return b.self("walk", "") })
-	b.row("Later snapshot", m[0], m[1], b.restic(), m[2], fmt.Sprintf("within 1.5× of the walk: %.2f×; below git: %.2f×", ratio(m[0], m[2]), ratio(m[0], m[1])))
+	b.row("Later snapshot", m[0], m[1], b.restic(), m[2], fmt.Sprintf("within 1.5× of the walk: %s; below git: %s", ratio(m[0], m[2]), ratio(m[0], m[1])))
 	whole := b.self("edit-workspace", "store", edited)
 	b.row("Whole action: snapshot, edit, record", whole, "", "", "", "")
 

@@ -15,8 +15,9 @@ type change struct {
 	before, after *files.Entry
 	// quiet marks what is not worth a mention or a conflict: a directory's time, a refreshed
 	// git index, or a path that is only noted because it belongs with one that changed.
-	quiet bool
-	unit  string // the git directory or database that comes back whole or not at all
+	quiet  bool
+	guards bool   // a git index, which may come to need the objects that the action made
+	unit   string // the git directory or database that comes back whole or not at all
 }
 
 // A changeSet is all that one action changed.
@@ -34,7 +35,7 @@ type seal struct {
 func (s *changeSet) code(c *disk.Codec) {
 	disk.Slice(c, &s.changes, func(ch *change) {
 		hasBefore, hasAfter, inUnit := ch.before != nil, ch.after != nil, ch.unit != ""
-		c.Flags(&hasBefore, &hasAfter, &inUnit, &ch.quiet)
+		c.Flags(&hasBefore, &hasAfter, &inUnit, &ch.quiet, &ch.guards)
 		if inUnit {
 			c.Path(&ch.unit)
 		}

@@ -65,7 +65,7 @@ func TestChild(t *testing.T) {
 			select {}
 		}
 	}
-	w := worldAt(t, os.Getenv("UNDO_ROOT"), Options{})
+	w := worldAt(t, os.Getenv("UNDO_ROOT"))
 	req := w.here()
 	req.Reach = func(context.Context, string, bool) (files.System, error) { return stepwise{files.Local()}, nil }
 	var err error

@@ -10,6 +10,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"belay/internal/event"
 	"belay/internal/plain"
 	"belay/internal/undo/files"
 	"belay/internal/undo/merge"
@@ -31,6 +32,8 @@ type FileDiff struct {
 	Added   int    `json:"added"`
 	Removed int    `json:"removed"`
 	Binary  bool   `json:"binary"`
+
+	Edit *event.Rewrite `json:"-"` // what Patch compares, unmasked
 }
 
 // Diff shows the changes that Undo would take back, from before to after.
@@ -161,6 +164,7 @@ func (d *differ) patch(f *FileDiff, c change) error {
 		notes = append(notes, sketch(c.before, f.Binary)+" -> "+sketch(c.after, f.Binary))
 		return nil
 	}
+	f.Edit = &event.Rewrite{Path: c.path, Old: texts[0], New: texts[1], Created: c.before == nil}
 	f.Patch = udiff.Unified(labels[0], labels[1], texts[0], texts[1])
 	for i, line := range slices.Collect(strings.Lines(f.Patch)) {
 		if i >= 2 && line[0] == '+' {

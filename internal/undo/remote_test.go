@@ -22,7 +22,7 @@ func TestOverSSHWithSudo(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer h.Close()
-	w := worldAt(t, server.Home+"/root", Options{})
+	w := worldAt(t, server.Home+"/root")
 	w.must(os.MkdirAll(w.ws, 0o700))
 	w.sh(crashSetup + "; ln -s none l; mkfifo p; echo x > conf; chmod 4640 conf; setfattr -n user.k -v v conf")
 	counted := &distant{System: h.UndoFiles(true), fine: true}

@@ -25,7 +25,7 @@ func TestSelection(t *testing.T) {
 	w.act(whole, "touch c")
 	w.task = "idle"
 	w.act(whole, "touch t; rm t")
-	other := worldAt(t, w.root, Options{})
+	other := worldAt(t, w.root)
 	other.ws = w.root + "/files/out"
 	other.place.Workspace, other.place.Dir = other.ws, other.ws
 	other.act(whole, "touch theirs")

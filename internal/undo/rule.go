@@ -56,6 +56,9 @@ func (d *draft) rule(c *change, force, halfDone bool) (r ruling, err error) {
 		database && (strings.HasSuffix(c.path, sharedMemory) || c.path != c.unit && blank(now) && blank(after)):
 		r.take(now, before)
 	case c.quiet && !database:
+		if c.guards && !force {
+			return ruling{change: c, conflict: "something was staged since"}, nil
+		}
 	case before != nil && now != nil && now.Kind == before.Kind && sameContents(before, after) && !database:
 		r.onto(now, now, force) // the action changed only metadata
 	case force:

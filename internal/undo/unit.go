@@ -91,7 +91,7 @@ func (s *changeSet) joinGitDirs(store *objects.Session, a area, before, after []
 			}
 		}
 	}
-	trees, sealed := a.trees(), pathSet{}
+	trees, sealed, grown := a.trees(), pathSet{}, pathSet{}
 	for i := range s.changes {
 		c := &s.changes[i]
 		dir := gitDirOf(c.path, known)
@@ -107,12 +107,25 @@ func (s *changeSet) joinGitDirs(store *objects.Session, a area, before, after []
 			c.quiet = c.quiet || isObject(c.path, dir) && sameContents(c.before, c.after) || sameIndex(store, c.before, c.after)
 		}
 		if !c.quiet && (isObject(c.path, dir) || isReference(c.path, dir)) && trees.covers(dir) {
-			sealed[dir] = true
+			sealed[dir], grown[dir] = true, grown[dir] || c.before == nil && isObject(c.path, dir)
 		}
 	}
 	for _, dir := range sealed.sorted() {
 		s.seals = append(s.seals, seal{dir, sealOf(dir, files.Below(after, dir))})
+		if grown[dir] {
+			s.guard(dir, dir+"/index", before, after)
+		}
 	}
+}
+
+// guard makes a later change to a path a conflict for its unit, even if the action left the path alone.
+func (s *changeSet) guard(unit, p string, before, after []*files.Entry) {
+	at := slices.IndexFunc(s.changes, func(c change) bool { return c.path == p })
+	if at < 0 {
+		at = len(s.changes)
+		s.changes = append(s.changes, change{path: p, before: lookup(before, p), after: lookup(after, p), quiet: true, unit: unit})
+	}
+	s.changes[at].guards = s.changes[at].quiet
 }
 
 func isObject(p, gitDir string) bool {
@@ -155,9 +168,10 @@ func (v view) outsideGitDirs(ctx context.Context, sv *survey) ([]string, error) 
 		if !strings.HasSuffix(e.Path, "/.git") || !within(e.Path, sv.area.Roots[0]) {
 			continue
 		}
-		if e.Kind == files.File {
+		switch e.Kind {
+		case files.File:
 			pointers = append(pointers, e.Path)
-		} else if e.Kind == files.Symlink {
+		case files.Symlink:
 			candidates[absolute(parent(e.Path), e.Link)] = true
 		}
 	}

@@ -41,6 +41,16 @@ func TestGitAfterTheUser(t *testing.T) {
 	}
 }
 
+func TestObjectsThatTheUserStaged(t *testing.T) {
+	needs(t, "git")
+	w := newWorld(t, repo+"git clone -q . ../out/other; cd ../out/other; echo 2 > a; git commit -qam two")
+	w.roundTrip(whole, "git fetch -q ../out/other main:other")
+	w.redo()
+	w.sh("git restore --staged --source other a")
+	w.undo(".git")
+	w.prints("git fsck; git show :a", "2")
+}
+
 func TestRefreshedIndex(t *testing.T) {
 	needs(t, "git")
 	for _, version := range []string{"2", "4"} {

@@ -40,16 +40,16 @@ func newWorld(t *testing.T, setup string) *world {
 	t.Helper()
 	root := realPath(t.TempDir())
 	t.Cleanup(func() { _ = exec.Command("chmod", "-R", "u+rwx", root).Run() })
-	w := worldAt(t, root, Options{})
+	w := worldAt(t, root)
 	w.must(errors.Join(os.MkdirAll(w.ws, 0o755), os.MkdirAll(root+"/files/out", 0o755)))
 	w.sh(setup)
 	return w
 }
 
-func worldAt(t *testing.T, root string, o Options) *world {
+func worldAt(t *testing.T, root string) *world {
 	w := &world{T: t, root: root, ws: root + "/files/ws"}
 	w.place = Place{Target: host.LocalName, Workspace: w.ws, Dir: w.ws, Files: files.Local()}
-	w.reopen(o)
+	w.reopen(Options{})
 	return w
 }
 
@@ -145,10 +145,10 @@ func (w *world) undo(conflicts ...string) Report {
 	return w.undoWith(w.here(), conflicts...)
 }
 
-func (w *world) redo(conflicts ...string) Report {
+func (w *world) redo() {
 	w.Helper()
 	report, err := w.store.Redo(w.Context(), w.here())
-	return w.expect(report, err, conflicts)
+	w.expect(report, err, nil)
 }
 
 func (w *world) prints(script, want string) {

@@ -73,7 +73,7 @@ func (t *Task) judge(ctx context.Context, p *plan, mayConfine bool) error {
 	}
 	g.Masker.Learn(state.Env)
 	p.state = state
-	c := policy.Context{State: state, Workspace: t.Workspace, OS: info.OS, Files: policyFiles{ctx, g.Host.FS()}}
+	c := policy.Context{State: state, Workspace: t.Workspace, OS: info.OS, Files: policyFiles{ctx, host.Glance(g.Host.FS())}}
 	c.Assigned = func(name string) bool { _, ok := g.assigned.Load(name); return ok }
 	if g.local() {
 		c.BelayHome = g.Home

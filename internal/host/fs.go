@@ -56,3 +56,12 @@ func hasDrive(p string) bool { return len(p) > 2 && p[1] == ':' && (p[2] == '/' 
 func Within(p, dir string) bool {
 	return dir != "" && (p == dir || strings.HasPrefix(p, strings.TrimSuffix(dir, "/")+"/"))
 }
+
+// Glance is a view of files for one goroutine and one decision. Where a look costs a round trip, it
+// does not look at a path twice.
+func Glance(files FS) FS {
+	if far, ok := files.(interface{ Glance() FS }); ok {
+		return far.Glance()
+	}
+	return files
+}

@@ -41,6 +41,7 @@ type call struct {
 	*memory
 	tool  string
 	host  host.Host
+	view  host.FS // the host's, or a glance at them while one decision is made
 	state host.State
 	info  host.Info
 }
@@ -51,7 +52,7 @@ func (s spec) tool(m *memory) Tool {
 		if err != nil {
 			return gate.Action{}, fmt.Errorf("%w; %s", err, s.usage())
 		}
-		c := call{args: given, memory: m, tool: s.name, host: h}
+		c := call{args: given, memory: m, tool: s.name, host: h, view: h.FS()}
 		if c.state, err = h.State(ctx); err != nil {
 			return gate.Action{}, err
 		}

@@ -13,6 +13,7 @@ import (
 	"belay/internal/event"
 	"belay/internal/gate"
 	"belay/internal/hint"
+	"belay/internal/host"
 	"belay/internal/plain"
 )
 
@@ -51,6 +52,7 @@ func (c call) changing(ctx context.Context, r rewrite) (gate.Action, error) {
 	if given := c.text("path"); strings.TrimSpace(given) == "" || strings.HasSuffix(given, "/") {
 		return gate.Action{}, errors.New("path must name a file")
 	}
+	c.view = host.Glance(c.host.FS())
 	p, err := c.place(ctx)
 	if err != nil {
 		return gate.Action{}, err
@@ -156,7 +158,8 @@ func hasStrayMask(before, after string) bool {
 
 // commit writes data, unless the file is no longer the one that the change was planned and approved for.
 func (c call) commit(ctx context.Context, p place, old original, data []byte) error {
-	real, err := c.host.FS().Resolve(ctx, p.abs)
+	c.view = host.Glance(c.host.FS())
+	real, err := c.view.Resolve(ctx, p.abs)
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ func (c call) place(ctx context.Context) (place, error) {
 		given = "~/" + rest
 	}
 	abs := c.state.Abs(given)
-	real, err := c.host.FS().Resolve(ctx, abs)
+	real, err := c.view.Resolve(ctx, abs)
 	return place{abs: abs, real: real, name: c.shown(abs)}, err
 }
 
@@ -91,7 +91,7 @@ func (c call) explain(ctx context.Context, p place, err error) error {
 
 // regular describes a file, and refuses what is not an ordinary one.
 func (c call) regular(ctx context.Context, p place) (host.Entry, error) {
-	e, err := c.host.FS().Stat(ctx, p.real)
+	e, err := c.view.Stat(ctx, p.real)
 	switch {
 	case err != nil:
 	case e.Mode.IsDir():

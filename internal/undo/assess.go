@@ -35,7 +35,7 @@ type survey struct {
 
 const (
 	maxLinks = 40
-	// stillFresh is how long after a workspace's scan it can stand for one made now. A scan
+	// stillFresh is how long after a scan it can stand for one made now. A scan
 	// takes time anyway; this is far too short for anyone to have answered a question.
 	stillFresh = 10 * time.Millisecond
 )
@@ -52,19 +52,21 @@ func (s *Store) Assess(ctx context.Context, place Place, scope Scope) (Assessmen
 		return Assessment{Uncovered: "files on " + place.Target + ", which undo cannot reach"}, nil
 	}
 	v := view{Store: s, Place: place}
-	sv, err := v.survey(ctx, asked, false)
+	// On another machine, small named files come along, so that Begin needs no round trip of its own.
+	far := place.Target != host.LocalName
+	sv, err := v.survey(ctx, asked, far)
 	if err != nil {
 		return Assessment{}, err
 	}
 	b := v.budget(sv)
 	if b.full && s.collectIfDue(ctx, time.Minute, b.wanted) {
-		if sv, err = v.survey(ctx, asked, false); err != nil {
+		if sv, err = v.survey(ctx, asked, far); err != nil {
 			return Assessment{}, err
 		}
 		b = v.budget(sv)
 	}
 	gaps := v.gaps(sv, b)
-	if len(asked.Roots) > 0 {
+	if len(asked.Roots) > 0 || far {
 		sv.finished = time.Now()
 		s.mu.Lock()
 		s.assessed = sv
@@ -89,7 +91,7 @@ func (v view) takeSurvey(asked area) *survey {
 // fresh reports whether neither time nor another action has passed since the survey.
 func (v view) fresh(sv *survey) bool {
 	return sv != nil && time.Since(sv.finished) < stillFresh && sv.ledger == v.ledgerSize() &&
-		sv.tree.current(v.path(treesDir, sv.tree.name))
+		(len(sv.area.Roots) == 0 || sv.tree.current(v.path(treesDir, sv.tree.name)))
 }
 
 func (v view) survey(ctx context.Context, asked area, contents bool) (*survey, error) {

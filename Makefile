@@ -1,24 +1,42 @@
 export CGO_ENABLED := 0
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/python/bin:$(PATH)
 
-.PHONY: run build deps test lint cross
+.PHONY: run build page deps test lint cross
 .NOTPARALLEL:
 
 run: build
 	@./belay
 
-build:
+build: page
 	go build -trimpath -ldflags '-s -w' -o belay ./cmd/belay
+
+PAGE := internal/front/web/page
+PAGE_DEPS := web/node_modules/.package-lock.json
+
+ifeq ($(shell command -v npm),)
+page:
+	@echo "There is no npm here, so belay is built without its web page."
+else
+page: $(PAGE)/licenses.txt
+endif
+
+$(PAGE_DEPS): web/package-lock.json
+	cd web && npm ci --loglevel=error
+
+$(PAGE)/licenses.txt: $(PAGE_DEPS) web/package.json web/tsconfig.json $(wildcard web/src/* web/src/*/*)
+	cd web && npm run --silent build
+	cd web/node_modules && tail -n +1 @fontsource-variable/*/LICENSE @preact/*/LICENSE @xterm/*/LICENSE marked/LICENSE* preact/LICENSE >../../$@
 
 deps:
 	scripts/deps
 
 # Tests on real terminals and servers are given a second try, and the summary names any that needed it.
-test:
+test: page
 	gotestsum --format pkgname --rerun-fails=2 --rerun-fails-max-failures=8 --packages ./... -- -timeout 12m
 
-lint:
+lint: $(PAGE_DEPS)
 	golangci-lint run ./...
+	cd web && npm run --silent lint
 	e2e/clients/lint
 
 cross:

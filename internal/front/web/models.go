@@ -9,15 +9,19 @@ import (
 	"belay/internal/model/provider"
 )
 
+// listProviders lists those that the page can set up.
 func listProviders(http.ResponseWriter, *http.Request) (any, error) {
 	type entry struct {
 		Name  string `json:"name"`
 		Label string `json:"label"`
 		Keyed bool   `json:"keyed"`
 	}
-	var all []entry
+	all := []entry{{Name: "local"}}
 	for _, p := range provider.Providers() {
-		all = append(all, entry{p.Name, p.Label, p.KeyEnv != ""})
+		// Ollama needs no key. Other servers need an address, which only the settings can give.
+		if p.KeyEnv != "" && p.KeyEnv != "LLM_API_KEY" {
+			all = append(all, entry{p.Name, p.Label, p.Name != "ollama"})
+		}
 	}
 	return all, nil
 }

@@ -162,7 +162,8 @@ func TestReadingTheRcFileAgainKeepsTheHooks(t *testing.T) {
 			"zsh":  "setopt nounset; zle-line-init() { :; }; zle-line-finish() { :; }; zle -N zle-line-init; zle -N zle-line-finish",
 		}[shell])
 		source := ". ~/" + rcFiles[shell][0]
-		u.command(source)
+		u.keys(source + "\r")
+		u.next(source).Run(source)
 		l := u.task("and now")
 		u.expect(source, "", 0)
 		u.expect("echo on", "on\n", 0)

@@ -38,9 +38,9 @@ __belay_draw() {
 }
 
 __belay_key_pressed() {
-	local -
+	local status=$? -
 	set +aeu
-	[[ ${PROMPT_COMMAND[*]} == *__belay_prompt* ]] || __belay_prompt
+	[[ ${PROMPT_COMMAND[*]} == *__belay_prompt* ]] || { (builtin exit "$status"); __belay_prompt; }
 	if [[ $1 == want || $1 == fill ]]; then
 		__belay_ask "$1"
 	elif [[ $__belay_continued || ($1 == enter && $READLINE_LINE != *[![:space:]]*) ]]; then
@@ -56,7 +56,6 @@ __belay_key_pressed() {
 __belay_unwind() {
 	__belay_mark end "$1"
 	set +e
-	trap - INT
 	builtin kill -INT $$
 }
 
@@ -74,6 +73,7 @@ __belay_start() {
 		[[ $line == *"$__belay_sync" ]] && break
 	done </dev/tty
 	trap -p ERR INT >|"$__belay_dir/traps"
+	trap - INT # here, since inside eval an older bash would reset it to ending the shell
 	__belay_restore= __belay_guarded=1
 	function exit {
 		local status=${1-$?}

@@ -80,7 +80,7 @@ func fingerprint(t *testing.T, top string) map[string]string {
 			all[p] += link
 		} else if info.Mode().IsRegular() {
 			contents, _ := os.ReadFile(p)
-			all[p] += fmt.Sprint(info.ModTime(), info.Sys().(*syscall.Stat_t).Ino, contents)
+			all[p] += fmt.Sprint(info.ModTime(), info.Sys().(*syscall.Stat_t).Ino, string(contents))
 		}
 		return nil
 	}))

@@ -245,13 +245,12 @@ func (c *call) mayHaveMade(p string) bool {
 }
 
 // wrap judges the command that this one runs.
-func (c *call) wrap(argv []arg, sc scope, in stream) *call {
-	inner := &call{judge: c.judge, part: c.part, sc: sc, in: in}
+func (c *call) wrap(argv []arg, sc scope, in stream) {
 	if len(argv) > 0 {
+		inner := &call{judge: c.judge, part: c.part, sc: sc, in: in}
 		inner.run(argv)
 		c.out, c.part.Kind = inner.out, ""
 	}
-	return inner
 }
 
 // shell judges text that this call hands to a shell. Its commands are parts of their own.

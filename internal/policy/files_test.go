@@ -38,6 +38,9 @@ func TestWriteSetsAreNoWiderThanNeeded(t *testing.T) {
 func TestLinksAndOddNames(t *testing.T) {
 	_, c := scratch(t)
 	check(t, c, examples{"echo > lfile.txt": Escapes, "rm lout": Contained, "rm -r lout/": Escapes, "cp a.txt lout": Escapes, "touch dangling": Escapes, "cd lout && rm a.txt": Escapes, "rm -rf .*": Contained, "sed s/a/b/ *": Read})
+	if v := Judge("touch x; mv a.txt lo*", c); !v.HiddenOutside {
+		t.Errorf("a destination that may be a link: %+v", v)
+	}
 	must(t, os.WriteFile(c.Dir+"/-i", nil, 0o644))
 	check(t, c, examples{"sed s/a/b/ *": confined, "sed s/a/b/ ./*": Read, "sed s/a/b/ *.txt": Read, "cat *": Read})
 	must(t, os.Symlink("/dev/sdz", c.Dir+"/disk"))

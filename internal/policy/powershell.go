@@ -80,7 +80,7 @@ func splitPowerShell(text string) []psCommand {
 			word.WriteRune(r)
 		}
 	}
-	if quote != 0 || escaped {
+	if start < len(text) { // a quote or a backtick has swallowed the end
 		endWord()
 		cur.plain = false
 		out = append(out, cur)

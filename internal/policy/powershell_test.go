@@ -13,9 +13,9 @@ const parseOnly = `$found = foreach ($text in [Console]::In.ReadToEnd() | Conver
 	$errors = $null
 	$ast = [System.Management.Automation.Language.Parser]::ParseInput($text, [ref]$null, [ref]$errors)
 	if ($errors) { '' } else {
-		$ast.FindAll({ $true }, $true).ForEach({
-			$kind = $_.GetType().Name
-			if ($kind -eq 'CommandAst') { "$($_.GetCommandName())".PadLeft(1, '!') }
+		@(foreach ($node in $ast.FindAll({ $true }, $true)) {
+			$kind = $node.GetType().Name
+			if ($kind -eq 'CommandAst') { "$($node.GetCommandName())".PadLeft(1, '!') }
 			elseif ($kind -match 'Redirection|Invoke|Assignment|ScriptBlockExpression|SubExpression') { $kind }
 		}) -join ' '
 	}
@@ -25,7 +25,7 @@ ConvertTo-Json @($found)`
 func TestPowerShellAgreesOnWhatOnlyReads(t *testing.T) {
 	pwsh, err := osexec.LookPath("pwsh")
 	if err != nil {
-		if pwsh, err = osexec.LookPath("/opt/belay-ci/bin/pwsh"); err != nil {
+		if pwsh, err = osexec.LookPath("/opt/belay-ci/bin/pwsh"); err != nil { // where CI installs it
 			t.Skip("pwsh is not installed")
 		}
 	}
@@ -39,20 +39,20 @@ func TestPowerShellAgreesOnWhatOnlyReads(t *testing.T) {
 		return text
 	}
 	var reading []string
-	for len(reading) < 300 {
+	for len(reading) < 1000 {
 		if text := "echo " + some() + "act" + some(); Judge(text, c).Class == Read {
 			reading = append(reading, text)
 		}
 	}
-	input, _ := json.Marshal(reading)
+	input, _ := json.Marshal(append(reading, "echo a > b; act"))
 	cmd := osexec.Command(pwsh, "-NoProfile", "-NonInteractive", "-Command", parseOnly)
 	cmd.Stdin, cmd.Env = strings.NewReader(string(input)), []string{"HOME=" + t.TempDir(), "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"}
 	out, err := cmd.Output()
 	var found []string
-	if err != nil || json.Unmarshal(out, &found) != nil || len(found) != len(reading) {
+	if err != nil || json.Unmarshal(out, &found) != nil || len(found) != len(reading)+1 || found[len(reading)] != "echo FileRedirectionAst act" {
 		t.Fatalf("pwsh: %v: %.200s", err, out)
 	}
-	for i, names := range found {
+	for i, names := range found[:len(reading)] {
 		for name := range strings.FieldsSeq(names) {
 			if !among(name, psReading) {
 				t.Errorf("%q is judged to only read, but holds %s", reading[i], name)

@@ -186,10 +186,10 @@ func writesTo(options string) effect {
 	}
 }
 
-func writesOperands(first int, how access) effect {
+func writesOperands(how access) effect {
 	return func(c *call) {
 		c.checkOptions()
-		for _, a := range c.from(first) {
+		for _, a := range c.operands {
 			c.write(a, how)
 		}
 	}

@@ -97,7 +97,7 @@ func tar(c *call) {
 	case c.has("--remove-files") && (c.has("-C --directory -T --files-from")):
 		c.found(untold("tar removes files that the text does not name"))
 	case c.has("--remove-files"):
-		writesOperands(0, removes|tree)(c)
+		writesOperands(removes | tree)(c)
 	case c.has("-x --extract --get") && !c.surely("-O --to-stdout"):
 		if c.has("-T --files-from") {
 			c.found(untold("tar takes further options from a file"))

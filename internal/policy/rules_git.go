@@ -114,7 +114,7 @@ func gitOwnVerbs(network effect) verbs {
 		"checkout-index": all(gitChanges, on("--prefix", affects("may write outside the repository"))),
 		"fast-export":    writesTo("--export-marks"),
 		"merge-tree":     gitChanges,
-		"merge-file":     unless("-p --stdout", func(c *call) { gitChanges(c); writesOperands(0, content)(c) }),
+		"merge-file":     unless("-p --stdout", func(c *call) { gitChanges(c); writesOperands(content)(c) }),
 		"bundle": byVerb(verbs{"verify list-heads": nothing, "unbundle": gitChanges, "create": func(c *call) {
 			for _, a := range c.from(1)[:min(1, len(c.from(1)))] {
 				c.write(a, content)

@@ -120,7 +120,7 @@ func sudo(c *call) {
 	switch {
 	case c.has("-l --list -v --validate -K"):
 	case c.has("-e --edit"):
-		writesOperands(0, content)(c)
+		writesOperands(content)(c)
 	case c.has("-R --chroot -h --host"):
 		c.found(untold("it runs under another root"))
 	case len(c.operands) == 0:

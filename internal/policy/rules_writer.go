@@ -17,10 +17,10 @@ func writerRules() []rule {
 		}},
 		{names: "rmdir", does: rmdir, examples: examples{"rmdir -p a/b": Contained, "rmdir /tmp/a": Escapes}},
 		{names: "mkdir mkfifo", valued: "-m --mode", does: mkdir, examples: examples{"mkdir -p a/{b,c}": Contained, "mkdir ../x": Escapes, "mkdir -p ../x/../proj/y": Escapes}},
-		{names: "touch", valued: "-d --date -r --reference -t", does: all(writesOperands(0, content), on("-h --no-dereference", writesOperands(0, 0))), examples: examples{"touch -r /etc/hosts f": Contained, "touch /tmp/f": Escapes}},
-		{names: "truncate fallocate", valued: "-s --size -r --reference -l --length --offset", does: writesOperands(0, content), examples: examples{"truncate -s 0 log": Contained}},
-		{names: "tee sponge", does: all(writesOperands(0, content), tee), examples: examples{"ls | tee": Read, "ls | tee -a log /dev/null": Contained, "echo | tee /dev/sda": Catastrophic}},
-		{names: "shred", valued: "-n --iterations -s --size --random-source", does: all(writesOperands(0, content), on("-u --remove", writesOperands(0, removes))), examples: examples{"shred -u f": Contained, "shred /dev/sda": Catastrophic}},
+		{names: "touch", valued: "-d --date -r --reference -t", does: all(writesOperands(content), on("-h --no-dereference", writesOperands(0))), examples: examples{"touch -r /etc/hosts f": Contained, "touch /tmp/f": Escapes}},
+		{names: "truncate fallocate", valued: "-s --size -r --reference -l --length --offset", does: writesOperands(content), examples: examples{"truncate -s 0 log": Contained}},
+		{names: "tee sponge", does: all(writesOperands(content), tee), examples: examples{"ls | tee": Read, "ls | tee -a log /dev/null": Contained, "echo | tee /dev/sda": Catastrophic}},
+		{names: "shred", valued: "-n --iterations -s --size --random-source", does: all(writesOperands(content), on("-u --remove", writesOperands(removes))), examples: examples{"shred -u f": Contained, "shred /dev/sda": Catastrophic}},
 		{names: "chmod", valued: "--reference", does: chmod, examples: examples{"chmod +x f": Contained, "chmod -x f": Contained, "chmod -w /etc/f": Escapes, "chmod -R 777 /": Catastrophic}},
 		{names: "chown chgrp", valued: "--reference --from", does: func(c *call) { c.retags(c.from(1 - min(1, len(c.values("--reference"))))) }, examples: examples{"chown -R u: .": Contained, "chown -R u /": Catastrophic, "chown -RL u .": Escapes}},
 		{names: "cp", valued: copyOptions, does: transfer, examples: examples{
@@ -33,8 +33,8 @@ func writerRules() []rule {
 		{names: "split", valued: "-a -b -C -l -n -t --bytes --lines --number --suffix-length --additional-suffix --filter", does: all(on("--filter", runsCode), split), examples: examples{"split -l 9 f part": Contained, "split f /tmp/p": Escapes}},
 		{names: "csplit", valued: "-f --prefix -b --suffix-format -n", does: split, examples: examples{"csplit f /a/": Contained, "csplit -f /tmp/x f 2": Escapes}},
 		{names: "mktemp", valued: "-p --suffix", does: mktemp, examples: examples{"mktemp": Escapes, "mktemp -u": Read, "mktemp x.XXX": Contained}},
-		{names: "dos2unix unix2dos", valued: "-c", does: all(writesOperands(0, content), writesOperands(0, fills)), examples: examples{"dos2unix f": Contained}},
-		{names: "gofmt", valued: "-r", does: all(on("-w", writesOperands(0, content)), on("-cpuprofile -c", runsCode)), examples: examples{"gofmt -l .": Read, "gofmt -w .": Contained}},
+		{names: "dos2unix unix2dos", valued: "-c", does: all(writesOperands(content), writesOperands(fills)), examples: examples{"dos2unix f": Contained}},
+		{names: "gofmt", valued: "-r", does: all(on("-w", writesOperands(content)), on("-cpuprofile -c", runsCode)), examples: examples{"gofmt -l .": Read, "gofmt -w .": Contained}},
 		{names: "rename", does: all(runsCode, onWord("/* ../*", affects("renames files outside the workspace"))), examples: examples{"rename s/a/b/ *": confined}},
 		{names: "setfacl setfattr setcap chattr chcon restorecon chflags xattr mknod", does: affects("changes files' attributes"), examples: examples{"chattr +i f": Escapes}},
 	}
@@ -45,11 +45,11 @@ func remove(c *call) {
 	if c.has("-r -R --recursive") {
 		how |= tree
 	}
-	writesOperands(0, how)(c)
+	writesOperands(how)(c)
 }
 
 func rmdir(c *call) {
-	writesOperands(0, removes)(c)
+	writesOperands(removes)(c)
 	for _, a := range c.operands {
 		if top, _, nested := strings.Cut(strings.TrimPrefix(a.s, "./"), "/"); nested && c.has("-p --parents") {
 			if top == "" || top == ".." || a.pattern != "" {
@@ -66,7 +66,7 @@ func mkdir(c *call) {
 	if c.has("-p --parents -d -D") {
 		how = parents | follows
 	}
-	writesOperands(0, how)(c)
+	writesOperands(how)(c)
 	for _, a := range c.operands {
 		if before, _, climbs := strings.Cut(strings.TrimLeft(a.s, "./"), "/../"); climbs && how != 0 {
 			c.write(a.renamed(a.s[:len(a.s)-len(strings.TrimLeft(a.s, "./"))]+before), how)

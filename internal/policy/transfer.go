@@ -91,7 +91,9 @@ func (c *call) place(source, dest arg, intoDir bool) {
 		if c.has("-n -h --no-dereference") && c.name == "ln" && !like(dest.s, "*/ . ..") || dest.known() && abs != "" && (c.files.missing(abs) || c.Files == nil && !like(dest.s, ". ./ .. ../")) {
 			targets = append(targets, dest.renamed(strings.TrimRight(dest.s, "/")))
 		}
-	} else if _, err := c.files.stat(abs); dest.known() && (err != nil && !c.files.missing(abs) || c.changed) && path.Base(source.s) != "." {
+	} else if !dest.known() {
+		c.found(Verdict{Blind: true, Hidden: true, HiddenOutside: true}) // it may be a link to a directory
+	} else if _, err := c.files.stat(abs); (err != nil && !c.files.missing(abs) || c.changed) && path.Base(source.s) != "." {
 		// It may yet prove to be a directory, or a link to one.
 		c.guard(path.Join(abs, path.Base(source.s)), how)
 		c.afterLinks(path.Join(abs, "x"), path.Join(abs, "x"), how)

@@ -69,7 +69,8 @@ async def stream(client: Client) -> None:
     assert "streamed" in events[-2].artifact_update.artifact.parts[0].text, events
     assert events[-1].status_update.status.state == TaskState.TASK_STATE_COMPLETED, events
 
-    task = [e async for e in client.send_message(request("run: touch ../never"))][0].task
+    events = [e async for e in client.send_message(request("run: touch ../never"))]
+    task = events[0].task
     states = []
     async for event in client.subscribe(SubscribeToTaskRequest(id=task.id)):
         if event.HasField("task"):

@@ -68,6 +68,10 @@ func (a *App) Dial(ctx context.Context, t remote.Target, ui UI, o DialOptions) (
 		}
 		return a.Here(h), nil
 	}
+	// What the service changed on SSH_HOST is undone with the same login.
+	if own, password, err := a.Book().Service(); err == nil && own.Name == t.Name {
+		t.KeyPath, o.Password = cmp.Or(t.KeyPath, own.KeyPath), cmp.Or(o.Password, password)
+	}
 	mounted := t.Mode == remote.Sandbox
 	if !mounted {
 		t.Workspace = cmp.Or(a.Flags.Workspace, t.Workspace)

@@ -69,3 +69,11 @@ func kernel() string {
 	_ = unix.Uname(&u)
 	return unix.ByteSliceToString(u.Release[:])
 }
+
+// readNow reads what a pipe holds, without waiting for more.
+func readNow(pipe *os.File, buffer []byte) (n int) {
+	if raw, err := pipe.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), buffer) })
+	}
+	return max(n, 0)
+}

@@ -29,3 +29,6 @@ func kernel() string {
 	v := windows.RtlGetVersion()
 	return fmt.Sprintf("%d.%d.%d", v.MajorVersion, v.MinorVersion, v.BuildNumber)
 }
+
+// readNow is never needed, since a pipe has no deadline here.
+func readNow(*os.File, []byte) int { return 0 }

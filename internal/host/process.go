@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -109,6 +110,7 @@ type outlets struct {
 	pieces chan piece
 	done   chan struct{}
 	ends   []*os.File
+	mouths []*os.File // the ends that are read
 	open   int
 	err    error
 }
@@ -123,18 +125,24 @@ func (o *outlets) pipe(keep *Capture, live io.Writer) io.Writer {
 	if live != nil {
 		to = io.MultiWriter(keep, live)
 	}
-	o.ends = append(o.ends, w)
+	o.ends, o.mouths = append(o.ends, w), append(o.mouths, r)
 	o.open++
 	go func() {
-		defer r.Close()
+		defer func() {
+			_ = r.SetReadDeadline(time.Time{})
+			_, _ = io.Copy(io.Discard, r)
+			r.Close()
+		}()
 		// Two buffers take turns: one is free again once the other has been received.
 		buffers := [2][]byte{make([]byte, 32<<10), make([]byte, 32<<10)}
 		for turn, n := 0, 1; n > 0; turn = 1 - turn {
-			n, _ = r.Read(buffers[turn])
+			var err error
+			if n, err = r.Read(buffers[turn]); errors.Is(err, os.ErrDeadlineExceeded) {
+				n = readNow(r, buffers[turn])
+			}
 			select {
 			case o.pieces <- piece{to, buffers[turn][:n]}:
 			case <-o.done:
-				_, _ = io.Copy(io.Discard, r)
 				return
 			}
 		}
@@ -171,7 +179,23 @@ func (o *outlets) drain() {
 			left -= len(p.data)
 			o.deliver(p)
 		case <-time.After(min(drainQuiet, 5*drainQuiet-waited)):
+			o.empty(left)
 			return
 		}
+	}
+}
+
+// empty has the readers take what the pipes hold now, and then stop. Silence does not show that
+// a pipe is empty: on a busy machine its reader may not have run yet.
+func (o *outlets) empty(left int) {
+	for _, r := range o.mouths {
+		if errors.Is(r.SetReadDeadline(time.Now()), os.ErrNoDeadline) {
+			return
+		}
+	}
+	for o.open > 0 && left > 0 {
+		p := <-o.pieces
+		left -= len(p.data)
+		o.deliver(p)
 	}
 }

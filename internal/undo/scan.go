@@ -7,7 +7,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"runtime/debug"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,8 +23,18 @@ const (
 	tooMany     = "too many files to scan"
 	inlineBytes = 32 << 20  // contents that may come along with a scan
 	smallSave   = 256 << 10 // up to here, saving does not search the whole store for duplicates
+	hugeListing = 50_000
 	sqliteMagic = "SQLite format 3\x00"
 )
+
+// spareMemory makes the garbage collector run sooner from now on. By default it lets
+// the heap grow to twice what is live, and a huge listing stays live.
+var spareMemory = sync.OnceFunc(func() {
+	const percent = 30
+	if old := debug.SetGCPercent(percent); old < percent {
+		debug.SetGCPercent(old)
+	}
+})
 
 // A view is one machine's files as an operation sees them.
 type view struct {
@@ -54,6 +66,9 @@ func (v view) scan(ctx context.Context, a area, prior []*files.Entry, limit int,
 		return listing{}, err
 	}
 	entries := files.Sort(found.Entries)
+	if len(entries) > hugeListing {
+		spareMemory()
+	}
 	// A path that was asked for by name may have been reached through a symlink.
 	links := pathSet{}
 	for _, dir := range a.ancestors() {

@@ -25,12 +25,17 @@ type tree struct {
 	info    os.FileInfo // of the file when it was read
 }
 
+const partSize = 4096
+
+// An amendment is one frame of a tree's file.
 type amendment struct {
+	total   int // in a part of the full listing, the length of the whole
 	gone    []string
 	entries []*files.Entry
 }
 
 func (a *amendment) code(c *disk.Codec) {
+	disk.Int(c, &a.total)
 	disk.Slice(c, &a.gone, c.Path)
 	codeEntries(c, &a.entries)
 }
@@ -77,15 +82,19 @@ func readTree(path string) *tree {
 	data, _ := os.ReadFile(path)
 	t.size = len(data)
 	frames, damagedAt := disk.Frames(data)
-	var full amendment
-	if damagedAt >= 0 || len(frames) == 0 || disk.Decode(frames[0], full.code) != nil {
+	if damagedAt >= 0 {
 		return t
 	}
-	later := map[string]*files.Entry{}
-	for _, frame := range frames[1:] {
+	var full []*files.Entry
+	later, base, total := map[string]*files.Entry{}, 0, 0
+	for _, frame := range frames {
 		var a amendment
 		if disk.Decode(frame, a.code) != nil {
 			return t
+		}
+		if a.total > 0 {
+			full, base, total = append(full, a.entries...), base+len(frame), a.total
+			continue
 		}
 		for _, p := range a.gone {
 			later[p] = nil
@@ -94,6 +103,9 @@ func readTree(path string) *tree {
 			later[e.Path] = e
 		}
 	}
+	if len(full) != total {
+		return t
+	}
 	var top []*files.Entry
 	for p, e := range later {
 		if e == nil {
@@ -101,8 +113,8 @@ func readTree(path string) *tree {
 		}
 		top = append(top, e)
 	}
-	t.entries = dropVanished(overlay(full.entries, files.Sort(top)))
-	t.sum, t.base = crc32.ChecksumIEEE(data), len(frames[0])
+	t.entries = dropVanished(overlay(full, files.Sort(top)))
+	t.sum, t.base = crc32.ChecksumIEEE(data), base
 	return t
 }
 
@@ -121,7 +133,12 @@ func (s *Store) saveTree(old *tree, entries []*files.Entry) (*tree, error) {
 	var frame []byte
 	var err error
 	if old.base == 0 || old.size > old.base+old.base/4+64<<10 || len(a.entries) > len(entries)/4+64 || !old.current(path) {
-		frame = disk.Frame(nil, disk.Encode((&amendment{entries: entries}).code))
+		const typicalEntry = 96
+		frame = make([]byte, 0, len(entries)*typicalEntry)
+		// In parts, so that a huge listing is not held twice over.
+		for part := range slices.Chunk(entries, partSize) {
+			frame = disk.Frame(frame, disk.Encode((&amendment{total: len(entries), entries: part}).code))
+		}
 		t.sum, t.size, t.base = 0, 0, len(frame)
 		err = disk.Replace(path, frame)
 	} else if len(a.gone)+len(a.entries) > 0 {

@@ -105,6 +105,9 @@ func (r *run) askAgain(why string) error {
 	return r.History.Add(model.Message{Role: model.User, Text: "Your reply could not be used, and nothing ran: " + why + ". Try again, in smaller steps."})
 }
 
+// OutOfTurns begins the text of a task that has used up its turns.
+const OutOfTurns = "stopped after "
+
 // mayGoOn holds the task to its number of turns, and offers more to a user who is there.
 func (r *run) mayGoOn(ctx context.Context, turn int) error {
 	if turn == 0 || r.MaxTurns <= 0 || turn%r.MaxTurns != 0 {
@@ -113,5 +116,5 @@ func (r *run) mayGoOn(ctx context.Context, turn int) error {
 	if more, _ := event.Confirm(ctx, r.Gate.Approver, fmt.Sprintf("The task has taken %d turns. Go on?", turn)); more {
 		return nil
 	}
-	return hint.Errorf("--continue goes on from here; --max-turns raises the limit", "stopped after %s", plain.Count(turn, "turn"))
+	return hint.Errorf("--continue goes on from here; --max-turns raises the limit", OutOfTurns+"%s", plain.Count(turn, "turn"))
 }

@@ -20,6 +20,7 @@ import (
 	"belay/internal/desk"
 	"belay/internal/front/a2a"
 	"belay/internal/front/headless"
+	"belay/internal/front/mcp"
 	"belay/internal/front/openai"
 	"belay/internal/front/web"
 	"belay/internal/gate"
@@ -113,6 +114,7 @@ func (o *options) mount(mux *http.ServeMux, svc *service.Service, s *serving) (c
 	guard := access.New(access.Options{Token: s.key, Hosts: s.hosts(), URL: s.url.String()})
 	a2a.Mount(mux, a2a.Options{Service: svc, Guard: guard, URL: s.url.String()})
 	openai.Mount(mux, openai.Options{Service: svc, Guard: guard})
+	closeMCP := mcp.Mount(mux, mcp.Options{Service: svc, Guard: guard})
 	site := web.New(o.app, web.Options{Guard: guard, Shell: o.shell, Target: svc.Target, Password: svc.Dial.Password})
 	mux.Handle("/", site)
 	mux.Handle("GET /metrics", guard.Require(http.HandlerFunc(svc.Metrics)))
@@ -123,7 +125,10 @@ func (o *options) mount(mux *http.ServeMux, svc *service.Service, s *serving) (c
 		}
 		_, _ = io.WriteString(w, "ok\n")
 	})
-	return func() { _ = site.Close() }
+	return func() {
+		closeMCP()
+		_ = site.Close()
+	}
 }
 
 func (o *options) openService(ctx context.Context, s *serving) (_ *service.Service, err error) {

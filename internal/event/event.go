@@ -95,7 +95,7 @@ type Action struct {
 	Confined  bool     `json:"confined,omitempty"`
 	Diff      string   `json:"diff,omitempty"`  // an edit's preview
 	Paths     []string `json:"paths,omitempty"` // what it is known to write
-	Edit      *Rewrite `json:"-"`               // the same edit as whole texts
+	Edit      *Rewrite `json:"-"`               // the same edit as whole texts, masked alike
 	Shell     bool     `json:"-"`               // Command is shell text, which may read the keyboard
 }
 
@@ -147,7 +147,7 @@ func (s Status) ExitCode() int {
 	return map[Status]int{Failed: 1, Refused: 3, Budget: 4, Interrupted: 130}[s]
 }
 
-// A Rewrite is a file's text before and after an edit, masked as the edit's preview is.
+// A Rewrite is a file's text before and after a change.
 type Rewrite struct {
 	Path     string // absolute
 	Old, New string

@@ -21,6 +21,7 @@ type Action struct {
 	Diff      string         // a preview of the writes
 	Edit      *event.Rewrite // the preview as whole texts
 	Escapes   string         // an effect beyond files, such as "sends a request to example.com"
+	Asks      string         // why it needs an approval, where what it touches does not show that
 	Connector bool           // a call to an outside tool: irreversible, and --yes does not cover it
 	// Do's text is capped and masked by the gate. Its error is a failed step, told to the model.
 	Do func(ctx context.Context) (string, error)

@@ -88,6 +88,9 @@ func (t *Task) judge(ctx context.Context, p *plan, mayConfine bool) error {
 	}
 	confine := mayConfine && (p.verdict.Opaque || p.verdict.Blind) && !g.Rules.Yes && g.local() && t.Workspace != "" && sandbox.Available() == nil
 	p.decision = policy.Decide(p.verdict, t.rules(), policy.Facts{CanConfine: confine, Undoable: g.Store != nil})
+	if a.Asks != "" && p.decision.Do != policy.Refuse && !g.Rules.Yes && !policy.NamedBy(t.rules().Allow, a.Tool) {
+		p.decision = policy.Decision{Do: policy.Ask, Reason: a.Asks}
+	}
 	if why := t.veto(p); why != "" && p.decision.Do != policy.Refuse {
 		p.decision = policy.Decision{Do: policy.Refuse, Reason: why}
 	}

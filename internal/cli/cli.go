@@ -76,7 +76,7 @@ func (o *options) commands() []*cobra.Command {
 	return []*cobra.Command{
 		o.exec(), o.undo(), o.redo(), o.diff(), o.log(), o.explain(),
 		o.connect(), o.ssh(), o.hosts(), o.web(), o.serve(),
-		o.acp(), o.mcp(),
+		o.acp(), o.mcp(), o.apps(),
 		o.sessions(), o.models(), o.key(), o.trust(), o.doctor(), o.importing(), o.gc(),
 	}
 }

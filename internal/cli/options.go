@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/config"
+	"belay/internal/connect"
 	"belay/internal/console"
 	"belay/internal/desk"
 	"belay/internal/event"
@@ -31,6 +32,7 @@ type options struct {
 	elsewhere bool // the command is about another machine, which is yet to be named
 	running   bool // the command line has been understood
 	app       *desk.App
+	hub       *connect.Hub
 }
 
 func (o *options) declare(cmd *cobra.Command) {
@@ -118,6 +120,7 @@ func (o *options) load(cmd *cobra.Command) (*desk.App, error) {
 	}
 	o.app = desk.NewApp(c, o.Flags)
 	o.app.Version = version()
+	o.plugIn(o.app)
 	return o.app, nil
 }
 

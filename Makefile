@@ -1,7 +1,7 @@
 export CGO_ENABLED := 0
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/python/bin:$(PATH)
 
-.PHONY: run build page deps test lint cross
+.PHONY: run build page deps test lint release cross
 .NOTPARALLEL:
 
 run: build
@@ -32,12 +32,16 @@ deps:
 
 # Tests on real terminals and servers are given a second try, and the summary names any that needed it.
 test: page
+	BELAY_TEST_MODEL=$${BELAY_TEST_MODEL-$$(command -v llama-server >/dev/null && echo smollm2-135m)} \
 	gotestsum --format pkgname --rerun-fails=2 --rerun-fails-max-failures=8 --packages ./... -- -timeout 12m
 
 lint: $(PAGE_DEPS)
 	golangci-lint run ./...
 	cd web && npm run --silent lint
 	e2e/clients/lint
+
+release:
+	goreleaser release --clean --skip=publish $(if $(shell git tag --points-at HEAD),,--snapshot)
 
 cross:
 	GOOS=windows GOARCH=amd64 go vet ./cmd/...

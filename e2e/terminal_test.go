@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -202,4 +205,56 @@ func TestTheTerminalIsRestored(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The lines come from the manual, so that it cannot go stale.
+func TestTheLineForAnRCFile(t *testing.T) {
+	t.Parallel()
+	manual, err := os.ReadFile("../docs/shell.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines := regexp.MustCompile(`(?m)^.*belay --from-rc.*\n`).FindAllString(string(manual), -1)
+	for shell, rc := range map[string][2]string{
+		"bash": {"~/.bashrc", "PS1='" + rig.Prompt + " '\n" + lines[0]},
+		"zsh":  {"~/.zshrc", "PS1='" + rig.Prompt + " '\n" + lines[0]},
+		"fish": {"~/.config/fish/config.fish", "function fish_prompt; echo -n '" + rig.Prompt + " '; end\n" + lines[1]},
+	} {
+		t.Run(shell, func(t *testing.T) {
+			t.Parallel()
+			w := rig.New(t, Say("I am here"))
+			w.Write(rc[0], rc[1])
+			term := w.Terminal(fmt.Sprintf(`export SHELL=%s; $SHELL; echo ended; echo wrong = 1 > ~/.belay/config.toml; $SHELL`, rig.Need(t, shell)))
+			term.Enter("are you there?")
+			term.See("I am here")
+			term.Enter("exit 3")
+			term.See("ended", "config.toml")
+			term.Enter(`echo "plain[$BELAY]"`)
+			term.See("plain[]")
+		})
+	}
+}
+
+func TestTheResendKeyAndADoubtfulLine(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t, Say("resent"), Say("routed"))
+	w.Write("logs", "kept")
+	term := wrapped(w, "bash")
+	term.Enter("gti status")
+	term.See("not found")
+	term.Ready()
+	term.Press("C-]")
+	term.See("resent")
+	rig.Has(t, told(w), "</context>\ngti status")
+	term.Enter("rm old logs")
+	term.See("a command or a task")
+	term.Press("t")
+	term.See("routed")
+	w.Want("logs", "kept")
+	term.Ready()
+	term.Press("C-]")
+	term.See("!rm old logs")
+	term.Press("Enter")
+	term.See("cannot remove")
+	w.Want("logs", rig.Missing)
 }

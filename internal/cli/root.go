@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -16,8 +17,12 @@ import (
 	"belay/internal/seat"
 )
 
+// Commands is the tree of commands, for writing manuals.
+func Commands() *cobra.Command { return (&options{}).root() }
+
 func (o *options) root() *cobra.Command {
 	var task string
+	var fromRC bool
 	cobra.EnableCommandSorting = false
 	cobra.MousetrapHelpText = ""
 	root := &cobra.Command{
@@ -45,8 +50,17 @@ needs an OK unless it can be undone, and disasters are refused.`,
 		if root.Flags().Changed("prompt") {
 			return o.task(ctx, app, task)
 		}
-		return o.wrap(ctx, app)
+		// A multiplexer's windows inherit the variable, but are terminals of their own.
+		if o.local() && o.sandbox == "" && os.Getenv("BELAY") != "" && os.Getenv("TMUX")+os.Getenv("STY") == "" {
+			return hint.Usagef("type a sentence, or /help; env -u BELAY belay starts another anyway", "this shell is belay's already")
+		}
+		err := o.wrap(ctx, app)
+		if ended := (exit{}); fromRC && errors.As(err, &ended) {
+			return nil
+		}
+		return err
 	})
+	root.Flags().BoolVar(&fromRC, "from-rc", false, "exit with 0 once the shell has run, so that an rc file can tell whether belay started")
 	root.Flags().StringVarP(&task, "prompt", "p", "", "carry out `TASK` without a terminal UI; piped input is context")
 	root.SetVersionTemplate("belay {{.Version}}\n")
 	o.declare(root)

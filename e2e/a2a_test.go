@@ -190,6 +190,8 @@ func TestBadA2ARequests(t *testing.T) {
 		{call("message/send", `[1]`), "-32602", 200},
 		{call("GetTask", `{"id":5}`), "-32602", 200},
 		{call("GetTask", `{"id":"x","historyLength":-1}`), "-32602", 200},
+		{call("GetTask", `{"id":"x","history_length":-1}`), "-32602", 200},
+		{parts(`[{"kind":"video","text":"a"}]`), "-32602", 200},
 		{call("ListTasks", `{"pageToken":"x"}`), "-32602", 200},
 		{call("ListTasks", `{"pageSize":0}`), "-32602", 200},
 		{parts(`[{"text":" "}]`), "-32602", 200},
@@ -207,6 +209,7 @@ func TestBadA2ARequests(t *testing.T) {
 		}
 	}
 	s.Request("/", call("GetTask", `{"id":"x"}`), "A2A-Version", "2.0").Want(t, "error.code", "-32009", "error.data.0.reason", "VERSION_NOT_SUPPORTED")
+	streamed(s.Request("/", call("tasks/resubscribe", `{"id":"x"}`)))[0].Want(t, "error.code", "-32001")
 	if n := len(s.Model.Requests()); n != 0 {
 		t.Fatalf("%d bad requests reached the model", n)
 	}

@@ -77,7 +77,7 @@ func TestConcurrentTasksKeepTheirOwnShellsAndUndo(t *testing.T) {
 	for i := range tasks {
 		rig.Has(t, echoed[i].At(artifact), fmt.Sprint("is-", i))
 		s.Want(fmt.Sprint(i, ".txt"), fmt.Sprintln(i))
-		s.Belay(0, "undo", made[i].At("result.metadata.undo_id"))
+		s.Belay(0, "undo", made[i].At("result.metadata.undoId"))
 		s.Want(fmt.Sprint(i, ".txt"), rig.Missing)
 	}
 }
@@ -215,8 +215,11 @@ func TestServeActsOnSSHHost(t *testing.T) {
 	for _, r := range replies {
 		rig.Has(t, r.Want(t, state, "completed").At(artifact), "port=81")
 	}
-	w.Belay(0, "undo", done.At("result.metadata.undo_id"))
+	w.Belay(0, "undo", done.At("result.metadata.undoId"))
 	wantThere(t, far, "app.conf", "port=80\n")
+
+	w.Write("~/.belay/config.toml", "[target."+sshtest.Alias+"]\nmode = 'ssh'\nhost = '"+sshtest.Alias+"'\npolicy = 'deny-all'\n")
+	send(w.Serve(), "run: ls").Want(t, state, "rejected")
 }
 
 func TestServeRefusesWrongSettings(t *testing.T) {

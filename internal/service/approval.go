@@ -16,6 +16,9 @@ import (
 
 // Approve puts the task in the state Asking, until Answer is called.
 func (l *live) Approve(ctx context.Context, p event.Proposal) (event.Verdict, error) {
+	if ctx.Err() != nil {
+		return event.Verdict{}, ctx.Err()
+	}
 	s := l.service
 	question := Message{ID: session.NewID(), Agent: true}
 	p.Action.Command, p.Action.Diff = s.App.Masker.Mask(p.Action.Command), s.App.Masker.Mask(p.Action.Diff)

@@ -33,9 +33,10 @@ type live struct {
 	cancel       context.CancelCauseFunc
 	verdicts     chan event.Verdict
 
-	mu   sync.Mutex
-	now  *Moment
-	said strings.Builder // by the model, since its last action
+	mu     sync.Mutex
+	now    *Moment
+	said   strings.Builder // by the model, since its last action
+	undoID string
 }
 
 // Submit stores a task and starts it. Ids that the request leaves empty are made up. A finished
@@ -127,6 +128,7 @@ func (l *live) event(e event.Event) {
 	defer l.mu.Unlock()
 	switch e.Type {
 	case event.Task:
+		l.undoID = e.TaskID
 		l.keep(l.moved(Working, nil))
 	case event.Request:
 		l.said.Reset()
@@ -139,7 +141,7 @@ func (l *live) event(e event.Event) {
 	case event.End:
 		if e.Outcome.Changed != "" && l.now.UndoID == "" {
 			t := l.moved(Working, nil)
-			t.UndoID, _, _ = strings.Cut(e.Action.ID, "-")
+			t.UndoID = l.undoID
 			l.keep(t)
 		}
 	case event.Notice:

@@ -19,7 +19,7 @@ import (
 // What can be wrong with a request about a task.
 var (
 	ErrInvalid  = errors.New("the request is not valid")
-	ErrNoTask   = errors.New("there is no such task")
+	ErrNoTask   = errors.New("the task was not found")
 	ErrFinished = errors.New("the task has finished")
 	ErrAtWork   = errors.New("the task is at work")
 )

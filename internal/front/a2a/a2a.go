@@ -5,12 +5,14 @@
 package a2a
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"belay/internal/access"
 	"belay/internal/hint"
@@ -22,10 +24,13 @@ type Options struct {
 	Service *service.Service
 	Guard   *access.Guard
 	URL     string // as the card gives it
+
+	started time.Time
 }
 
 // Mount adds POST / and the cards.
 func Mount(mux *http.ServeMux, o Options) {
+	o.started = time.Now()
 	mux.HandleFunc("POST /{$}", o.serve)
 	mux.HandleFunc("GET /.well-known/agent-card.json", o.card)
 	mux.HandleFunc("GET /.well-known/agent.json", o.card)
@@ -119,7 +124,7 @@ func (c *call) read() (method string, err error) {
 	if len(request.ID) > 0 && strings.IndexByte("{[tf", request.ID[0]) >= 0 {
 		return "", fmt.Errorf("%w: its id must be a string or a number", errRequest)
 	}
-	c.id, c.params = request.ID, request.Params
+	c.id, c.params = request.ID, withoutUnderscores(request.Params)
 	if c.params == nil {
 		c.params = []byte("{}")
 	}
@@ -127,6 +132,27 @@ func (c *call) read() (method string, err error) {
 		return "", fmt.Errorf(`%w: it needs "jsonrpc":"2.0" and a method`, errRequest)
 	}
 	return method, nil
+}
+
+// withoutUnderscores lets a field go by its name in the proto file too, as ProtoJSON requires.
+// Decoding ignores case.
+func withoutUnderscores(params json.RawMessage) json.RawMessage {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(params, &fields) != nil {
+		return params
+	}
+	renamed := map[string]json.RawMessage{}
+	for name, value := range fields {
+		if name == "message" || name == "configuration" {
+			value = withoutUnderscores(value)
+		}
+		renamed[strings.ReplaceAll(name, "_", "")] = value
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false) // a data part reaches the model as it was written
+	_ = encoder.Encode(renamed)
+	return out.Bytes()
 }
 
 // dispatch takes the version from the method's name, which tells it even where a caller sends no header.
@@ -177,6 +203,10 @@ func (c *call) answer(result any) {
 }
 
 func (c *call) fail(err error) {
+	service.WriteJSON(c.w, cmp.Or(service.Status(err, c.w.Header()), http.StatusOK), c.failure(err))
+}
+
+func (c *call) failure(err error) object {
 	body := object{"code": internalError, "message": hint.Text(err)}
 	for _, known := range codes {
 		if errors.Is(err, known.err) {
@@ -186,5 +216,5 @@ func (c *call) fail(err error) {
 			break
 		}
 	}
-	service.WriteJSON(c.w, cmp.Or(service.Status(err, c.w.Header()), http.StatusOK), c.envelope("error", body))
+	return c.envelope("error", body)
 }

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"net/http"
 	"strings"
-	"time"
 )
 
 // card answers a caller that says 1.0 with that version's fields alone. Any other may be of any
@@ -41,13 +40,16 @@ func (o Options) card(w http.ResponseWriter, r *http.Request) {
 		bearer["type"], bearer["scheme"] = "http", "bearer"
 		maps.Copy(card, object{
 			"url": o.URL, "protocolVersion": "0.3.0", "preferredTransport": "JSONRPC",
-			"security": []object{{"bearer": []string{}}}, "authentication": object{"schemes": []string{"Bearer"}},
+			"security": []object{{"bearer": []string{}}},
 		})
+	}
+	if strings.HasSuffix(r.URL.Path, "/agent.json") {
+		card["authentication"] = object{"schemes": []string{"Bearer"}}
 	}
 	body, _ := json.Marshal(card)
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "max-age=60")
 	w.Header().Set("Vary", "A2A-Version")
 	w.Header().Set("ETag", fmt.Sprintf(`"%.8x"`, sha256.Sum256(body)))
-	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
+	http.ServeContent(w, r, "", o.started, bytes.NewReader(body))
 }

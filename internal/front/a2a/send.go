@@ -34,6 +34,8 @@ type sendParams struct {
 
 // A part is told by the field that it has, since callers leave out its kind or type.
 type part struct {
+	Kind, Type string
+
 	Text *string
 	Data json.RawMessage
 	File *struct{ Name, Bytes, URI string }
@@ -107,6 +109,9 @@ func (p sendParams) request(v version) (r service.Request, err error) {
 	}
 	var texts []string
 	for i, part := range m.Parts {
+		if kind := cmp.Or(part.Kind, part.Type, "text"); kind != "text" && kind != "data" && kind != "file" {
+			return r, invalid("%.40q is not a kind of part", kind)
+		}
 		if part.Text != nil {
 			texts = append(texts, *part.Text)
 			continue

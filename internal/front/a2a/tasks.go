@@ -57,7 +57,13 @@ func (c *call) cancel() error {
 
 func (c *call) subscribe() error {
 	t, v, err := c.named()
-	if err != nil {
+	if errors.Is(err, service.ErrNoTask) && v.version != v10 {
+		// Clients before 1.0 read nothing but a stream here.
+		stream := service.NewStream(c.w)
+		defer stream.Close()
+		stream.Send(c.failure(err))
+		return nil
+	} else if err != nil {
 		return err
 	}
 	m, err := c.service.Watch(t.ID)

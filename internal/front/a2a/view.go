@@ -120,7 +120,7 @@ func (v view) status(t service.Task) object {
 	if t.Note != nil {
 		message := v.message(t, *t.Note)
 		if t.Proposal != nil {
-			message["metadata"] = object{"question": t.Note.ID, "action": t.Proposal.Action, "high_risk": t.Proposal.HighRisk}
+			message["metadata"] = object{"question": t.Note.ID, "action": t.Proposal.Action, "highRisk": t.Proposal.HighRisk}
 		}
 		status["message"] = message
 	}
@@ -143,11 +143,14 @@ func (v view) artifact(t service.Task) object {
 
 func withMetadata(t service.Task, o object) object {
 	metadata := object{}
-	if t.Usage != nil {
-		metadata["usage"] = t.Usage
+	if u := t.Usage; u != nil {
+		usage := object{"inputTokens": u.InputTokens, "outputTokens": u.OutputTokens}
+		if metadata["usage"] = usage; !u.Unpriced {
+			usage["usd"] = u.USD
+		}
 	}
 	if t.UndoID != "" {
-		metadata["undo_id"] = t.UndoID
+		metadata["undoId"] = t.UndoID
 	}
 	if len(metadata) > 0 {
 		o["metadata"] = metadata

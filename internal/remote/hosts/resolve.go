@@ -218,5 +218,9 @@ func (b *Book) Service() (t remote.Target, password string, err error) {
 	}
 	t.User, t.Port, t.KeyPath = cmp.Or(t.User, get("SSH_USER"), "root"), cmp.Or(t.Port, 22), get("SSH_KEY_PATH")
 	t.Name = spell(t)
+	if c, ok := b.config.Targets[t.Host]; ok && c.Mode == remote.SSH {
+		// SSH_HOST=prod is still prod, under prod's policy.
+		t.Host, t.Policy, t.Workspace = cmp.Or(c.Host, t.Host), c.Policy, c.Workspace
+	}
 	return t, get("SSH_PASSWORD"), t.Validate()
 }

@@ -28,7 +28,7 @@ func (a *App) Book() *hosts.Book { return hosts.Open(a.Config) }
 // Target finds the one target that name stands for.
 func (a *App) Target(name string) (remote.Target, error) {
 	if name == "" || name == host.LocalName {
-		return remote.Target{Name: host.LocalName}, nil
+		return remote.Target{Name: host.LocalName, Mode: host.LocalName}, nil
 	}
 	return a.Book().One(name)
 }

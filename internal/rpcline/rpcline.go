@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -26,11 +27,11 @@ const (
 // A Conn reads well-formed messages only. Each Write is one message.
 type Conn struct {
 	*io.PipeReader
-	out io.Writer
-
-	mu       sync.Mutex
-	open     int           // requests that have no answer yet
+	open     atomic.Int64  // requests that have no answer yet
 	answered chan struct{} // signals a change of open
+
+	mu  sync.Mutex
+	out io.Writer
 }
 
 // New starts to read in. Once that ends, open requests have up to grace to be answered, so that
@@ -40,30 +41,27 @@ func New(in io.Reader, out io.Writer, grace time.Duration) *Conn {
 	c := &Conn{PipeReader: reader, out: out, answered: make(chan struct{}, 1)}
 	go func() {
 		err := c.pass(bufio.NewReader(in), writer)
-		for limit := time.After(grace); c.count(0) > 0; {
-			select {
-			case <-c.answered:
-				continue
-			case <-limit:
-			}
-			break
-		}
+		c.awaitAnswers(time.After(grace))
 		writer.CloseWithError(err)
 	}()
 	return c
 }
 
-func (c *Conn) count(change int) int {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.open += change
-	return c.open
+func (c *Conn) awaitAnswers(limit <-chan time.Time) {
+	for c.open.Load() > 0 {
+		select {
+		case <-c.answered:
+		case <-limit:
+			return
+		}
+	}
 }
 
 type message struct {
 	Version string          `json:"jsonrpc"`
 	ID      json.RawMessage `json:"id"`
 	Method  string          `json:"method"`
+	Result  json.RawMessage `json:"result"`
 	Error   *struct {
 		Code    int64  `json:"code"`
 		Message string `json:"message"`
@@ -72,6 +70,13 @@ type message struct {
 
 func (m message) hasID() bool {
 	return len(m.ID) > 0 && bytes.ContainsAny(m.ID[:1], `"-0123456789`)
+}
+
+func (m message) wellFormed() bool {
+	if m.Method == "" {
+		return m.Version == "2.0" && m.hasID() && (m.Result != nil || m.Error != nil)
+	}
+	return m.Version == "2.0" && (m.hasID() || m.ID == nil)
 }
 
 func (c *Conn) pass(in *bufio.Reader, to io.Writer) error {
@@ -85,14 +90,14 @@ func (c *Conn) pass(in *bufio.Reader, to io.Writer) error {
 		case len(line) == 0:
 		case !json.Valid(line):
 			err = c.refuse(m, codeParse, "the line is not JSON: send one whole message a line")
-		case json.Unmarshal(line, &m) != nil || m.Version != "2.0" || !m.hasID() && (m.Method == "" || m.ID != nil):
+		case json.Unmarshal(line, &m) != nil || !m.wellFormed():
 			// A peer's complaint about a message of ours has no id, and must not get one back.
 			if m.Error == nil {
 				err = c.refuse(m, codeInvalid, `a message is one object with "jsonrpc":"2.0", a method, and a string or number as its id`)
 			}
 		default:
 			if m.hasID() && m.Method != "" {
-				c.count(1)
+				c.open.Add(1)
 			}
 			_, err = to.Write(append(line, '\n'))
 		}
@@ -128,16 +133,16 @@ func (c *Conn) refuse(m message, code int, why string) error {
 }
 
 func (c *Conn) Write(line []byte) (int, error) {
-	var m message
-	isAnswer := json.Unmarshal(line, &m) == nil && m.Method == ""
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if isAnswer {
-		c.open--
+	n, err := c.out.Write(line)
+	c.mu.Unlock()
+	var m struct{ Method string }
+	if json.Unmarshal(line, &m) == nil && m.Method == "" {
+		c.open.Add(-1)
 		select {
 		case c.answered <- struct{}{}:
 		default:
 		}
 	}
-	return c.out.Write(line)
+	return n, err
 }

@@ -121,7 +121,7 @@ func (c *call) elicit(ctx context.Context, session *sdk.ServerSession, p event.P
 		case <-ctx.Done():
 		}
 	}()
-	answer, err := session.Elicit(ctx, form(p))
+	answer, err := session.Elicit(ctx, c.form(p))
 	if err != nil {
 		return reply{err: event.ErrNobody}
 	}
@@ -179,7 +179,10 @@ func (c *call) event(e event.Event) {
 		default: // progress is only a sign of life
 		}
 	case event.End:
-		if c.last = *e.Action; e.Outcome.Changed != "" {
+		if e.Outcome.Fate == event.Ran || !c.acted {
+			c.last = *e.Action
+		}
+		if e.Outcome.Changed != "" {
 			c.undoID, _, _ = strings.Cut(e.Action.ID, "-")
 		}
 	case event.Notice:

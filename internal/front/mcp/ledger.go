@@ -95,7 +95,12 @@ func inWorkspace(r undo.Record, workspace string) bool {
 // changed something keeps to its own tasks.
 func choose(l desk.Ledger, own []string) ([]undo.Record, error) {
 	if l.ID == "" && len(own) > 0 {
-		l.Workspace, l.Dir = "", "" // its shell may have moved since
+		for _, l.ID = range slices.Backward(own) {
+			if records, err := l.Log(); err != nil || slices.ContainsFunc(records, stands) {
+				return records, err
+			}
+		}
+		return nil, hint.Errorf("id can name another's task", "%w in this conversation", undo.ErrNothing)
 	}
 	records, err := l.Log()
 	if err != nil {
@@ -109,12 +114,11 @@ func choose(l desk.Ledger, own []string) ([]undo.Record, error) {
 		return records, nil
 	}
 	for _, r := range slices.Backward(records) {
-		if !r.Undone && len(r.Changes) > 0 && (len(own) == 0 || slices.Contains(own, r.Task)) {
+		if stands(r) {
 			return slices.DeleteFunc(records, func(other undo.Record) bool { return other.Task != r.Task }), nil
 		}
 	}
-	if len(own) > 0 {
-		return nil, hint.Errorf("id can name another's task", "%w in this conversation", undo.ErrNothing)
-	}
 	return nil, undo.ErrNothing
 }
+
+func stands(r undo.Record) bool { return !r.Undone && len(r.Changes) > 0 }

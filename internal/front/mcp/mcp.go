@@ -42,7 +42,8 @@ func (s *server) protocol(target string) *sdk.Server {
 	about := &sdk.Implementation{Name: "belay", Version: s.app.Version}
 	p := sdk.NewServer(about, &sdk.ServerOptions{
 		Instructions: instructions + " The tools act on: " + target + ".",
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		// The library lists prompts and resources, of which there are none, and what is answered must be declared.
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{}, Resources: &sdk.ResourceCapabilities{}},
 	})
 	for _, t := range s.tools() {
 		p.AddTool(t.Tool, func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {

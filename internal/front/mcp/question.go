@@ -22,9 +22,9 @@ func canAsk(client *sdk.ClientCapabilities) bool {
 }
 
 // form has no fields: to accept it is to approve.
-func form(p event.Proposal) *sdk.ElicitParams {
+func (c *call) form(p event.Proposal) *sdk.ElicitParams {
 	return &sdk.ElicitParams{
-		Mode: "form", Message: strings.TrimRight(service.Question(p), "\n") + "\n\nAccept to run it.",
+		Mode: "form", Message: strings.TrimRight(c.app.Masker.Mask(service.Question(p)), "\n") + "\n\nAccept to run it.",
 		RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
 	}
 }
@@ -91,7 +91,7 @@ func (qs *questions) put(c *call, p event.Proposal, waits bool) *sdk.CallToolRes
 		qs.withdraw(0)
 	}
 	qs.open = append(qs.open, q)
-	return &sdk.CallToolResult{RequestState: q.name, InputRequests: sdk.InputRequestMap{inputName: form(p)}}
+	return &sdk.CallToolResult{RequestState: q.name, InputRequests: sdk.InputRequestMap{inputName: c.form(p)}}
 }
 
 func (qs *questions) withdraw(i int) {

@@ -22,7 +22,7 @@ type offer struct {
 	run func(context.Context, *call) (*sdk.CallToolResult, error)
 }
 
-const ledgerParams = `"id":{"type":"string","description":"the undo_id of an earlier result"},` +
+const ledgerParams = `"id":{"type":"string","description":"the undo_id or action of an earlier result"},` +
 	`"step":{"type":"boolean","description":"only the task's last action"}`
 
 func (s *server) tools() []offer {

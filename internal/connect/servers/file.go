@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -112,8 +113,12 @@ func (f File) Add(s Spec) (added bool, err error) {
 
 // put adds a member to an object whose closing brace stands at margin.
 func put(to *hujson.Value, name string, value any, margin string) {
-	data, _ := json.MarshalIndent(value, margin[1:]+"  ", "  ") // strings and numbers only
-	parsed, _ := hujson.Parse(append([]byte(" "), data...))
+	data := bytes.NewBufferString(" ")
+	encoder := json.NewEncoder(data)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent(margin[1:]+"  ", "  ")
+	_ = encoder.Encode(value) // strings and numbers only
+	parsed, _ := hujson.Parse(bytes.TrimRight(data.Bytes(), "\n"))
 	o := to.Value.(*hujson.Object)
 	o.Members = append(o.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: []byte(margin + "  "), Value: hujson.String(name)}, Value: parsed})
 	if len(o.AfterExtra) == 0 {

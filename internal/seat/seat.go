@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"sync"
 
 	"belay/internal/agent"
@@ -38,6 +39,8 @@ type Options struct {
 	Plain bool
 	// Moved, if set, is told of each prompt and of each command that the user starts.
 	Moved func(Whereabouts)
+	// Environ, if set, adjusts the environment of each shell, or of the ssh that leads to it.
+	Environ func([]string) []string
 }
 
 // A Seat is one user's shell and conversation.
@@ -109,6 +112,17 @@ func (s *Seat) start(ctx context.Context, o shell.Options) (*shell.Session, erro
 	s.mu.Lock()
 	o.Home, o.Cols, o.Rows = s.app.Config.Home, s.o.Cols, s.o.Rows
 	s.mu.Unlock()
+	if s.o.Environ != nil {
+		env := &o.Env
+		if o.Remote != nil {
+			own := *o.Remote
+			o.Remote, env = &own, &own.Env
+		}
+		if *env == nil {
+			*env = os.Environ()
+		}
+		*env = s.o.Environ(*env)
+	}
 	return shell.Start(ctx, o)
 }
 

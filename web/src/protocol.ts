@@ -40,7 +40,7 @@ export interface Status {
   busy?: boolean;
   exit?: number;
   failure?: Problem;
-  model: string;
+  model?: string;
   spent: Usage;
   conversation: string;
   progress?: Progress;

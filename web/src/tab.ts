@@ -33,7 +33,7 @@ export class Tab {
 
   constructor(where: { id: string } | { host: string; size: Size }, private readonly onGone: (tab: Tab) => void) {
     this.status = signal<Status>({
-      id: "", host: "", dir: "", phase: "connecting", model: "", conversation: "", changes: 0, firstCard: 0,
+      id: "", host: "", dir: "", phase: "connecting", conversation: "", changes: 0, firstCard: 0,
       spent: { input_tokens: 0, output_tokens: 0, usd: 0 }, ...where,
     });
     this.connect("id" in where ? { tab: where.id } : { host: where.host, cols: String(where.size.cols), rows: String(where.size.rows) });

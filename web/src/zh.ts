@@ -186,6 +186,7 @@ export const zh = {
   "Which ports are open, and why?": "哪些端口在监听，分别是什么服务？",
   "Why": "原因",
   "Working…": "正在处理…",
+  "Yes, run it here": "确认在本机执行",
   "Yes, run it on {0}": "确认在 {0} 上执行",
 };
 

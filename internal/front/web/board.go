@@ -27,7 +27,7 @@ type status struct {
 	Busy         bool         `json:"busy,omitempty"`
 	Exit         int          `json:"exit,omitempty"`
 	Failure      *problem     `json:"failure,omitempty"`
-	Model        string       `json:"model"`
+	Model        *string      `json:"model,omitempty"` // "" if there is none, and nil until that is known
 	Spent        event.Usage  `json:"spent"`
 	Conversation string       `json:"conversation"`
 	Progress     *event.Event `json:"progress,omitempty"`
@@ -165,7 +165,7 @@ func (b *board) add(c card) *card {
 func (b *board) take(e event.Event) {
 	switch e.Type {
 	case event.Task:
-		b.task, b.altered, b.status.Model = e.TaskID, false, e.Model
+		b.task, b.altered, b.status.Model = e.TaskID, false, &e.Model
 	case event.Request:
 		b.open = nil
 	case event.Reasoning, event.Text:

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -16,11 +17,11 @@ func listProviders(http.ResponseWriter, *http.Request) (any, error) {
 		Label string `json:"label"`
 		Keyed bool   `json:"keyed"`
 	}
-	all := []entry{{Name: "local"}}
+	var all []entry
 	for _, p := range provider.Providers() {
-		// Ollama needs no key. Other servers need an address, which only the settings can give.
-		if p.KeyEnv != "" && p.KeyEnv != "LLM_API_KEY" {
-			all = append(all, entry{p.Name, p.Label, p.Name != "ollama"})
+		// These two need an address, which only the settings can give.
+		if p.Name != "llm" && p.Name != "llamacpp" {
+			all = append(all, entry{p.Name, p.Label, p.KeyEnv != ""})
 		}
 	}
 	return all, nil
@@ -48,7 +49,7 @@ func (s *Server) listModels(t *tab, _ http.ResponseWriter, r *http.Request) (any
 		Context int       `json:"context,omitempty"`
 		Price   []float64 `json:"price,omitempty"` // USD for a million tokens, in and out
 	}
-	listed, err := s.app.Models(r.Context(), t.board.look().Model, "", r.URL.Query().Has("refresh"), desk.Unattended)
+	listed, err := s.app.Models(r.Context(), *cmp.Or(t.board.look().Model, &s.app.Flags.Model), "", r.URL.Query().Has("refresh"), desk.Unattended)
 	all := []entry{}
 	for _, m := range listed {
 		e := entry{ID: m.ID, Context: m.Facts.Context}

@@ -25,7 +25,7 @@ func PageMissing() string {
 }
 
 // The nonce is for the style sheets that the terminal makes as it runs.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-%s'; img-src 'self'; connect-src 'self'; " +
+const policy = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-%s'; img-src 'self'; font-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 // index swaps a token in the address for the cookie. Without either, the page asks for the token.

@@ -1,11 +1,11 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,7 +16,6 @@ import (
 	"belay/internal/plain"
 	"belay/internal/remote"
 	"belay/internal/seat"
-	"belay/internal/session"
 )
 
 // A tab is one shell with its conversation.
@@ -37,57 +36,13 @@ type tab struct {
 	reaper  *time.Timer
 }
 
-// openTab starts a shell on the host with this name, or on the default one.
-func (s *Server) openTab(name string, first size) (*tab, error) {
-	target, password := s.o.Target, s.o.Password
-	if name != "" && name != target.Name {
-		var err error
-		if target, err = s.app.Target(name); err != nil {
-			return nil, err
-		}
-		password = ""
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case s.closed:
-		return nil, errors.New("belay is stopping")
-	case len(s.tabs) >= s.o.MaxTabs:
-		return nil, hint.Errorf("close one first", "%s are open, which is the limit", plain.Count(len(s.tabs), "tab"))
-	}
-	t := &tab{id: session.NewID(), screen: newScreen(first)}
-	t.open, t.close = context.WithCancel(context.Background())
-	t.reaper = time.AfterFunc(s.o.ReapAfter, t.close)
-	t.asker = asker{board: &t.board, turn: make(chan struct{}, 1), before: func() { t.seat.DropTypeAhead() }}
-	t.board.update(func(st *status) { *st = status{ID: t.id, Host: target.Name, Phase: "connecting"} })
-	o := t.options(target, first, s.model, s.o.Opened)
-	o.Shell, o.Password, s.o.Opened = s.o.Shell, password, nil
-	t.seat = seat.New(s.app, o)
-
-	var ended context.CancelFunc
-	t.alive, ended = context.WithCancel(t.open)
-	s.shells.Go(func() {
-		defer ended()
-		t.run()
-	})
-	context.AfterFunc(t.open, func() {
-		t.reaper.Stop()
-		t.screen.close()
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.tabs = slices.DeleteFunc(s.tabs, func(other *tab) bool { return other == t })
-	})
-	s.tabs = append(s.tabs, t)
-	return t, nil
-}
-
 func (t *tab) options(target remote.Target, first size, model string, opened func(context.Context, *desk.Desk) error) seat.Options {
 	return seat.Options{
 		Front: seat.Front{
 			UI: desk.UI{Approver: &t.asker, Sink: t.event}, Out: t.screen, Fail: t.fail,
 			Print: func(text string) { t.board.post(card{Kind: "printed", Text: text}) },
 		},
-		Target: target, Cols: first.Cols, Rows: first.Rows, Plain: true,
+		Target: target, Cols: first.Cols, Rows: first.Rows, Plain: true, Environ: environ,
 		Moved: func(w seat.Whereabouts) {
 			t.board.update(func(s *status) {
 				if s.Phase != "ended" {
@@ -105,7 +60,12 @@ func (t *tab) options(target remote.Target, first size, model string, opened fun
 			if opened != nil {
 				t.fail(opened(ctx, d))
 			}
-			return t.describe(ctx, d)
+			if model != "" || d.Conversation().Name != "" {
+				return t.describe(ctx, d)
+			}
+			t.board.update(func(s *status) { s.Conversation = d.Conversation().ID })
+			go t.findModel(d.App)
+			return nil
 		},
 	}
 }
@@ -120,6 +80,12 @@ func (t *tab) run() {
 	})
 }
 
+// findModel names the model that the settings give. The shell does not wait for that, since it may mean asking a server.
+func (t *tab) findModel(app *desk.App) {
+	model := app.ModelID(t.alive, app.Flags.Model)
+	t.board.update(func(s *status) { s.Model = cmp.Or(s.Model, &model) })
+}
+
 // describe shows the desk's model and conversation, with the earlier cards if that is another one now.
 func (t *tab) describe(ctx context.Context, d *desk.Desk) error {
 	model, id := d.ModelID(ctx), d.Conversation().ID
@@ -132,7 +98,7 @@ func (t *tab) describe(ctx context.Context, d *desk.Desk) error {
 			t.board.replace(cardsOf(messages))
 		}
 	}
-	t.board.update(func(s *status) { s.Model, s.Conversation = model, id })
+	t.board.update(func(s *status) { s.Model, s.Conversation = &model, id })
 	return nil
 }
 
@@ -207,62 +173,4 @@ func (t *tab) withDesk(change func(context.Context, *desk.Desk) error) error {
 	return t.seat.With(t.alive, func(ctx context.Context, d *desk.Desk) error {
 		return errors.Join(change(ctx, d), t.describe(ctx, d))
 	})
-}
-
-// visit counts a browser in until leave is called. The last to leave starts the reaper.
-func (t *tab) visit(reapAfter time.Duration) (leave func(), err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.viewers == maxViewers {
-		return nil, hint.Errorf("close one of them", "%d browsers show this tab, which is the limit", maxViewers)
-	}
-	t.viewers++
-	t.reaper.Stop()
-	return func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if t.viewers--; t.viewers == 0 && t.open.Err() == nil {
-			t.reaper.Reset(reapAfter)
-		}
-	}, nil
-}
-
-var errNoTab = statusError{http.StatusNotFound, hint.Errorf("open a new one", "this tab has been closed")}
-
-func (s *Server) findTab(id string) (*tab, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, t := range s.tabs {
-		if t.id == id && t.open.Err() == nil {
-			return t, nil
-		}
-	}
-	return nil, errNoTab
-}
-
-func (s *Server) inTab(handle func(*tab, http.ResponseWriter, *http.Request) (any, error)) route {
-	return func(w http.ResponseWriter, r *http.Request) (any, error) {
-		t, err := s.findTab(r.PathValue("tab"))
-		if err != nil {
-			return nil, err
-		}
-		return handle(t, w, r)
-	}
-}
-
-func (s *Server) listTabs(http.ResponseWriter, *http.Request) (any, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	ids := []string{}
-	for _, t := range s.tabs {
-		if t.open.Err() == nil {
-			ids = append(ids, t.id)
-		}
-	}
-	return ids, nil
-}
-
-func closeTab(t *tab, _ http.ResponseWriter, _ *http.Request) (any, error) {
-	t.close()
-	return done{}, nil
 }

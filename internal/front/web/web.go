@@ -52,7 +52,7 @@ type Server struct {
 	shells sync.WaitGroup
 
 	mu     sync.Mutex
-	tabs   []*tab // oldest first
+	tabs   []*tab // oldest first; closed ones go when the next is opened
 	model  string // the one last picked, which new tabs start with
 	closed bool
 }
@@ -68,7 +68,16 @@ func New(app *desk.App, o Options) *Server {
 	s.mux.HandleFunc("/ws/terminal", s.socket)
 
 	api := http.NewServeMux()
-	for pattern, handle := range map[string]route{
+	for pattern, handle := range s.routes() {
+		api.Handle(pattern, handle)
+	}
+	s.mux.Handle("/api/", o.Guard.Require(api))
+	return s
+}
+
+// routes all need the token.
+func (s *Server) routes() map[string]route {
+	return map[string]route{
 		"GET /api/tabs":                      s.listTabs,
 		"GET /api/hosts":                     s.listHosts,
 		"PUT /api/hosts":                     s.saveHost,
@@ -91,11 +100,7 @@ func New(app *desk.App, o Options) *Server {
 		"PUT /api/tabs/{tab}/files/text":     s.inFiles(saveText),
 		"GET /api/tabs/{tab}/files/contents": s.inFiles(download),
 		"PUT /api/tabs/{tab}/files/contents": s.inFiles(s.upload),
-	} {
-		api.Handle(pattern, handle)
 	}
-	s.mux.Handle("/api/", o.Guard.Require(api))
-	return s
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -45,7 +45,7 @@ export function Feed({ tab }: { tab: Tab }) {
 
 function Welcome({ tab }: { tab: Tab }) {
   const { model, phase, host } = tab.status.value;
-  if (phase !== "ready") return null;
+  if (phase !== "ready" || model === undefined) return null;
   if (!model) {
     return (
       <Empty icon="agent" title={t("Welcome to belay")} text={t("Tasks need a model: use a key that you have, or let belay set up a local one. The Shell view works without.")}>

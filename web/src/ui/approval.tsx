@@ -41,7 +41,7 @@ export function Approval({ tab, id, proposal }: { tab: Tab; id: number; proposal
         <footer>
           {again && <button data-choice="reject" onClick={() => answer("reject")}>{t("Reject")}</button>}
           <button data-choice="run" class={risky ? "danger" : "primary"} title="Alt+Shift+Y" disabled={!armed} onClick={() => answer("run")}>
-            {again ? t("Yes, run it on {0}", visible(hostName(action.target))) : t("Run")}
+            {!again ? t("Run") : action.target === "local" ? t("Yes, run it here") : t("Yes, run it on {0}", visible(action.target))}
           </button>
           {proposal.editable && <button onClick={() => setWriting("edit")}>{t("Edit")}</button>}
           {!again && <button data-choice="reject" title="Alt+Shift+R" onClick={() => answer("reject")}>{t("Reject")}</button>}

@@ -47,6 +47,7 @@ function ActionCard({ tab, card, action }: { tab: Tab; card: Card; action: Actio
   }, [card.text]);
   const text = card.text.trimEnd();
   const ran = !outcome || outcome.fate === "ran";
+  const note = outcome?.note?.replace(/^the user said no(; )?/, ""); // the badge says that
   // What a tool has read is meant for the model, so it starts folded.
   const [open, setOpen] = useState(!!card.shell || !!action.diff);
   const hasBody = !!text || (!!action.diff && ran);
@@ -61,7 +62,7 @@ function ActionCard({ tab, card, action }: { tab: Tab; card: Card; action: Actio
       </header>
       {hasBody && open && (action.diff && ran ? <Diff patch={action.diff} /> : <pre ref={output} class="output" tabIndex={0}>{visible(text)}</pre>)}
       {!outcome && card.shell && <Reply tab={tab} prompt={text.slice(text.lastIndexOf("\n") + 1)} />}
-      {outcome?.note && <p class="remark">{visible(outcome.note)}</p>}
+      {note && <p class="remark">{visible(note)}</p>}
       {outcome?.changed && <p class="remark good"><Icon name="edit" />{visible(outcome.changed)}</p>}
       {ran && action.undoable && action.undoable !== "yes" && (
         <p class="remark warn"><Icon name="alert" />{action.uncovered ? t("Undo does not cover: {0}", visible(action.uncovered)) : t("Cannot be undone")}</p>

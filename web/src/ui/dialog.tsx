@@ -80,7 +80,7 @@ export function QuestionDialog({ tab, id, question }: { tab: Tab; id: number; qu
         </form>
       ) : (
         <>
-          <p class="prompt">{text}</p>
+          <p class="prompt">{text.split(/(SHA256:[\w+/]+)\.?\n?/).map((part, i) => (i % 2 ? <code>{part}</code> : part))}</p>
           <footer class={options.length > 3 ? "stacked" : ""}>
             {options.map((option) => (
               <button class={option.id === "yes" ? "primary" : ""} onClick={() => answer(option.id)}>{visible(asked(option.label))}</button>

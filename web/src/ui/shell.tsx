@@ -44,6 +44,10 @@ function Find({ screen }: { screen: Screen }) {
     const decorations = { matchBackground: match, matchOverviewRuler: match, activeMatchBackground: current, activeMatchColorOverviewRuler: current };
     screen.search[direction](input.current?.value ?? "", { incremental, decorations });
   };
+  useEffect(() => {
+    screen.search.clearDecorations();
+    find("findNext", true);
+  }, [dark.value]);
   const close = () => {
     screen.search.clearDecorations();
     screen.term.clearSelection();

@@ -29,9 +29,11 @@ export function StatusBar({ tab }: { tab: Tab }) {
     <div class="status-bar">
       {progress ? <Meter progress={progress} /> : <span class="place clip"><b>{visible(hostName(host))}</b> {visible(dir)}</span>}
       <span class="cost" title={t("Spent in this tab: {0} tokens in, {1} out", spent.input_tokens, spent.output_tokens)}>{cost(spent)}</span>
-      <button class="quiet" title={t("Choose a model")} disabled={phase !== "ready"} onClick={() => pickModel(tab)}>
-        <span class="clip">{visible(model) || t("No model")}</span><Icon name="up" />
-      </button>
+      {phase === "ready" && model !== undefined && (
+        <button class="quiet" title={t("Choose a model")} onClick={() => pickModel(tab)}>
+          <span class="clip">{visible(model) || t("No model")}</span><Icon name="up" />
+        </button>
+      )}
     </div>
   );
 }

@@ -39,6 +39,7 @@ lint: $(PAGE_DEPS)
 	golangci-lint run ./...
 	cd web && npm run --silent lint
 	e2e/clients/lint
+	ruff check --no-cache bench/harbor && ruff format --no-cache --check bench/harbor
 
 release:
 	goreleaser release --clean --skip=publish $(if $(shell git tag --points-at HEAD),,--snapshot)

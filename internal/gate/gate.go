@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -81,7 +82,19 @@ func (g *Gate) Begin(ctx context.Context, text string) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
+	if g.local() && workspace != "" {
+		g.noteSecrets(workspace + "/.env")
+	}
 	return &Task{ID: undo.NewID(), Text: text, Workspace: workspace, Timeout: g.Timeout, gate: g}, nil
+}
+
+// noteSecrets shows the masker a file that is read unasked, so that it knows the values even when a command prints them alone.
+func (g *Gate) noteSecrets(path string) {
+	const maxBytes = 64 << 10
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxBytes {
+		text, _ := os.ReadFile(path)
+		g.Masker.Mask(string(text))
+	}
 }
 
 // Mode is the policy mode in force for the task.

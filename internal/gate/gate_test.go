@@ -229,6 +229,27 @@ func TestAScriptRunsConfinedAndThenIsOfferedUnconfined(t *testing.T) {
 	}
 }
 
+func TestAContainedCommandNeverLeavesConfinementUnasked(t *testing.T) {
+	if err := sandbox.Available(); err != nil {
+		t.Skip(err)
+	}
+	f := newFixture(t, undo.Options{}, no)
+	must(t, os.WriteFile(f.home+"/outside", []byte("mine"), 0o644))
+	must(t, os.Symlink("../outside", f.dir+"/link"))
+	f.do(f.task(), "find . -name link -exec truncate -s 0 {} +", event.Ran)
+	if text, _ := os.ReadFile(f.home + "/outside"); string(text) != "mine" || len(f.started) != 1 || len(f.user.asked) != 1 {
+		t.Errorf("the file holds %q after %d runs and %d questions", text, len(f.started), len(f.user.asked))
+	}
+}
+
+func TestAValueFromDotEnvIsMaskedOnItsOwn(t *testing.T) {
+	f := newFixture(t, undo.Options{})
+	must(t, os.WriteFile(f.dir+"/.env", []byte("DB_PASSWORD=q7Zr2"+"Lk9xWm4Tb\n"), 0o644))
+	if out := f.do(f.task(), "cut -d= -f2 .env", event.Ran).Output; !guard.HasMask(out) || strings.Contains(out, "q7Zr2") {
+		t.Error(out)
+	}
+}
+
 func TestWorkspaces(t *testing.T) {
 	for dir, want := range map[string]bool{
 		"/": false, "/home/me": false, "/home": false, "/home/other": false, "/etc/nginx": false, "/tmp": false, "/var/www": false,

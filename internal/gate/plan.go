@@ -44,8 +44,9 @@ func (t *Task) plan(ctx context.Context, a Action, mayConfine bool) (*plan, erro
 	if err == nil && p.decision.Do != policy.Refuse && p.changes() {
 		err = t.cover(ctx, p)
 	}
-	if a.unconfined != "" && p.decision.Do == policy.Ask {
-		p.decision.Reason = "it failed while confined (" + a.unconfined + "); this runs it again, unconfined"
+	if a.unconfined != "" && p.decision.Do != policy.Refuse {
+		// Even a contained command asks now: it has tried something that its text did not show.
+		p.decision.Do, p.decision.Reason = policy.Ask, "it failed while confined ("+a.unconfined+"); this runs it again, unconfined"
 	}
 	p.shown.Dir, p.shown.Paths, p.shown.Confined = p.state.Dir, p.verdict.Writes, p.decision.Confine
 	p.shown.Class, p.shown.Reason = p.verdict.Class.String(), cmp.Or(p.decision.Reason, p.verdict.Reason)

@@ -74,7 +74,7 @@ func (a assigned) secret() bool {
 	case strings.Contains(v, ".") && identifier(v), !a.ends && !a.tight:
 		return false
 	case a.kind == passwordName:
-		return has(v, isDigit) || !identifier(v) || a.ends && (a.colon || a.tight) && all(v, isLower)
+		return has(v, isDigit) || !identifier(v) || a.ends && (a.colon || a.tight) && (all(v, isLower) || len(v) >= 12 && all(v, isLetter))
 	}
 	return len(v) >= 8 && has(v, isDigit) && (a.tight || a.colon || len(v) >= 16) || len(v) >= 24 && all(v, isLower)
 }

@@ -31,6 +31,7 @@ type Masker struct {
 	mu    sync.RWMutex
 	known []string
 	given []string
+	seen  map[string]string // generated secrets found in earlier texts, by their first bytes
 }
 
 // A span is the place of a secret in a text.
@@ -139,7 +140,9 @@ func (m *Masker) find(text string) []span {
 		return nil
 	}
 	spans := scan(text)
+	m.remember(text, spans)
 	m.mu.RLock()
+	spans = append(spans, m.seenIn(text)...)
 	for _, value := range m.known {
 		for at := range occurrences(text, value) {
 			spans = append(spans, span{at, at + len(value)})

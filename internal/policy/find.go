@@ -22,6 +22,7 @@ type search struct {
 	skipRoot bool
 	wanders  bool // it follows links, or takes its roots from a file
 	plain    bool // it prints nothing but paths
+	secret   arg  // a test that picks credentials by their name
 	actions  []func(found arg)
 }
 
@@ -42,6 +43,9 @@ func find(c *call) {
 	}
 	for len(args) > 0 {
 		args = c.findWord(&s, args[0], args[1:])
+	}
+	if s.secret.s != "" && len(s.actions) > 0 {
+		c.found(Verdict{Credentials: true, Reason: "find acts on " + show(s.secret.s) + ", which holds credentials"})
 	}
 	s.narrowed = s.narrowed || len(s.actions) > 1 // one may be a test for the next
 	if s.wanders {
@@ -97,6 +101,9 @@ func (c *call) findWord(s *search, word arg, rest []arg) []arg {
 		s.narrowed = s.narrowed || !among(w, findValued) && value.s != "*" || few && (value.s == "l" || !slices.ContainsFunc(rest, func(a arg) bool { return like(a.s, "-r -R -rf -fr -Rf") }))
 		s.skipRoot = s.skipRoot || w == "-mindepth" && value.s != "0"
 		s.plain = s.plain && w != "-printf"
+		if among(w, "-name -iname -path -ipath") && c.isCredentials("/"+path.Base(strings.Trim(value.s, "*")), false) {
+			s.secret = value
+		}
 		if value.split || value.pattern != "" && c.mayBeOption(value) {
 			c.hidden("takes arguments that the text does not show, and they could be actions")
 		}

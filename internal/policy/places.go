@@ -106,7 +106,7 @@ const homeCredentials = `.ssh .aws/credentials .aws/sso .aws/cli .azure .config/
 	.local/share/keyrings library/keychains .cache/huggingface/token .s3cfg .belay`
 
 const systemCredentials = `/etc/shadow /etc/shadow- /etc/gshadow* /etc/master.passwd /etc/ssh/ssh_host_*_key /etc/ssl/private/* /etc/krb5.keytab /etc/kubernetes/admin.conf
-	/run/secrets/* /var/run/secrets/*`
+	/proc/*/environ /run/secrets/* /var/run/secrets/*`
 
 // isCredentials reports whether the clean path p, or glob, reaches a file of credentials.
 func (j *judge) isCredentials(p string, glob bool) bool {

@@ -39,7 +39,7 @@ func archiveRules() []rule {
 		}, examples: examples{"ar t a.a": Read, "ar x a.a": confined}},
 		{names: "7z 7za 7zr unrar", does: byVerb(verbs{"l t": nothing}, runsCode), examples: examples{"7z l a.7z": Read, "7z x a.7z": confined}},
 		{names: "rsync", valued: "-e --rsh --exclude --include --exclude-from --include-from --files-from -f --filter --chmod --bwlimit", does: rsync, examples: examples{
-			"rsync -a src/ out/": Contained, "rsync -an a b": Read, "rsync -a . h:x": Escapes, "rsync -a . /backup": Escapes, "rsync -a --delete empty/ ~/": Catastrophic, "rsync --remove-source-files /etc/x .": Escapes,
+			"rsync -a src/ out/": Contained, "rsync -an a b": Read, "rsync -a f /dev/null": Escapes, "rsync -a . h:x": Escapes, "rsync -a . /backup": Escapes, "rsync -a --delete empty/ ~/": Catastrophic, "rsync --remove-source-files /etc/x .": Escapes,
 		}},
 	}
 }
@@ -237,6 +237,7 @@ func rsync(c *call) {
 	}
 	if !isRemote(dest.s) {
 		c.write(dest, content|links)
+		c.altersDevice(dest)
 		c.found(Verdict{Blind: true})
 	}
 }

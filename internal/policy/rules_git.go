@@ -15,6 +15,7 @@ func gitRules() []rule {
 		"git -c core.pager=./x log": confined, "git grep -O./x a": confined, "git rebase -x make main": confined, "git bisect run make": confined, "git st": confined, "GIT_DIR=x git log": confined,
 		"git push": Escapes, "git fetch": Escapes, "git -C .. commit": Escapes, "git config --global a.b c": Escapes, "git worktree add ../w": Escapes, "git init /tmp/x": Escapes, "git remote show origin": Escapes,
 		"git archive --remote=x HEAD": Escapes, "git --work-tree=/ checkout .": Escapes,
+		"git mv a b": Contained, "git mv a src/": Contained, "git mv a ../b": Escapes, "git read-tree --index-output=/tmp/x HEAD": Escapes, "git repack -d --cruft --expire-to=/tmp/x": Escapes,
 	}}}
 }
 
@@ -94,8 +95,10 @@ func gitVerb(verb string) effect {
 	case among(verb, `status log show diff diff-tree diff-index diff-files blame annotate shortlog whatchanged ls-tree cat-file show-ref show-branch for-each-ref name-rev count-objects cherry range-diff
 		check-ignore check-attr check-ref-format check-mailmap verify-commit verify-tag verify-pack var version patch-id stripspace show-index get-tar-commit-id column pack-redundant`):
 		return gitReads
-	case among(verb, "checkout switch restore reset merge cherry-pick revert am commit add stage rm mv gc prune repack pack-refs update-ref update-index read-tree write-tree commit-tree rerere replace sparse-checkout update-server-info prune-packed mktag mktree unpack-objects unpack-file"):
-		return all(on("--strategy", onlyBuiltinStrategy), gitChanges)
+	case among(verb, "checkout switch restore reset merge cherry-pick revert am commit add stage rm gc prune repack pack-refs update-ref update-index read-tree write-tree commit-tree rerere replace sparse-checkout update-server-info prune-packed mktag mktree unpack-objects unpack-file"):
+		return all(on("--strategy", onlyBuiltinStrategy), on("--index-output --expire-to --filter-to", affects("may write outside the repository")), gitChanges)
+	case verb == "mv":
+		return all(gitChanges, gitMoves)
 	case among(verb, "fetch pull clone ls-remote send-email request-pull svn p4 daemon instaweb imap-send"):
 		return network
 	}
@@ -164,6 +167,13 @@ func gitOwnVerbs(network effect) verbs {
 		"filter-branch": all(runsCode, gitChanges),
 		"credential":    all(showsSecrets, network),
 		"maintenance":   affects("may schedule jobs"),
+	}
+}
+
+// gitMoves guards git mv's destination: git renames the file first, and only then finds that it cannot track it there.
+func gitMoves(c *call) {
+	if n := len(c.operands); n > 1 {
+		c.write(c.operands[n-1], fills)
 	}
 }
 

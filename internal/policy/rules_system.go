@@ -22,6 +22,9 @@ func systemRules() []rule {
 		{names: "cryptsetup", does: byVerb(verbs{"status luksDump isLuks": nothing, "luksFormat erase luksErase": formats}, all(system, onWord("luksformat", formats))), examples: examples{"cryptsetup luksFormat /dev/sda": Catastrophic}},
 		{names: "diskutil", does: byVerb(verbs{"list info": nothing, "erase* zeroDisk randomDisk secureErase partitionDisk reformat": wrecks("erases a disk")}, system), examples: examples{"diskutil list": Read, "diskutil eraseDisk APFS x disk2": Catastrophic}},
 		{names: "nvme", does: byVerb(verbs{"list smart-log id-ctrl": nothing, "format sanitize": formats}, system), examples: examples{"nvme format /dev/nvme0n1": Catastrophic}},
+		{names: "ddrescue dd_rescue dcfldd dc3dd", does: all(affects("copies raw data"), copiesToDisk), examples: examples{
+			"ddrescue -f a.img /dev/sda map": Catastrophic, "ddrescue /dev/sda a.img map": Escapes, "dcfldd if=/dev/zero of=/dev/sda": Catastrophic, "dcfldd if=/dev/sda of=/dev/null": Escapes,
+		}},
 		{names: "badblocks", does: all(system, on("-w", formats)), examples: examples{"badblocks -w /dev/sda": Catastrophic}},
 		{names: "hdparm", does: all(beyondOptions("-I -i -t -T -C", system), on("--security-erase*", formats)), examples: examples{"hdparm -I /dev/sda": Read}},
 		{names: "smartctl", does: beyondOptions("-a -x -i -H -A -c --all --info --health --scan", system), examples: examples{"smartctl -H /dev/sda": Read, "smartctl -t long /dev/sda": Escapes}},
@@ -44,7 +47,7 @@ func systemRules() []rule {
 		{names: "journalctl", service: true, valued: "-u --unit -p --priority -S --since -U --until -o --output -t -g --grep",
 			does: on("--vacuum-* --vac* --rotate --flush --sync --relinquish-var --smart-relinquish-var --setup-keys --update-catalog --cursor-file", affects("changes the journal")), examples: examples{"journalctl -u nginx -n 50": Read, "journalctl --vacuum-time=1d": Escapes}},
 		{names: "hostnamectl timedatectl localectl loginctl networkctl resolvectl coredumpctl systemd-analyze", valued: "-p --property",
-			does: all(on("-H --host", touches("uses the network")), byVerb(verbs{". status show* list* *-status info blame time critical-chain security calendar statistics hostname+.": nothing, "query": queries}, system)), examples: examples{"timedatectl": Read, "hostnamectl set-hostname x": Escapes}},
+			does: all(on("-H --host", touches("uses the network")), byVerb(verbs{". status show* list* *-status info blame time critical-chain security calendar statistics hostname+.": nothing, "query": queries, "poweroff reboot": halts}, system)), examples: examples{"timedatectl": Read, "loginctl poweroff": Catastrophic, "hostnamectl set-hostname x": Escapes}},
 		{names: "dmesg", valued: "-l --level -f -n", does: on("-c -C -D -E -n --clear --read-clear --console-*", system), examples: examples{"dmesg -T": Read, "dmesg -C": Escapes}},
 		{names: "sysctl", does: all(on("-w --write -p -f --load --system", system), onWord("*=*", system)), examples: examples{"sysctl -a": Read, "sysctl vm.swappiness=1": Escapes}},
 		{names: "sar", does: on("-o", system), examples: examples{"sar -u 1 3": Read}},
@@ -126,6 +129,15 @@ func formats(c *call) {
 		abs := join(c.sc.dir(), a.s)
 		if like(a.s, markUsers+" "+markData) && a == c.operands[len(c.operands)-1] || slices.ContainsFunc([]string{abs, c.settle(abs, follows)}, isDisk) {
 			c.disaster("erases the disk " + show(a.s))
+		}
+	}
+}
+
+// copiesToDisk is for dd's relatives, whose output is of= or else the second file.
+func copiesToDisk(c *call) {
+	for i, a := range c.operands {
+		if out, named := strings.CutPrefix(a.s, "of="); named || i == 1 && c.only("-f -d -n -v --force --no-scrape") {
+			c.special(out, content)
 		}
 	}
 }

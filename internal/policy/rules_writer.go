@@ -17,7 +17,7 @@ func writerRules() []rule {
 		}},
 		{names: "rmdir", does: rmdir, examples: examples{"rmdir -p a/b": Contained, "rmdir /tmp/a": Escapes}},
 		{names: "mkdir mkfifo", valued: "-m --mode", does: mkdir, examples: examples{"mkdir -p a/{b,c}": Contained, "mkdir ../x": Escapes, "mkdir -p ../x/../proj/y": Escapes}},
-		{names: "touch", valued: "-d --date -r --reference -t", does: all(writesOperands(content), on("-h --no-dereference", writesOperands(0))), examples: examples{"touch -r /etc/hosts f": Contained, "touch /tmp/f": Escapes}},
+		{names: "touch", valued: "-d --date -r --reference -t", does: all(writesOperands(content), on("-h --no-dereference", writesOperands(0))), examples: examples{"touch -r /etc/hosts f": Contained, "touch /tmp/f": Escapes, "touch /dev/null": Escapes}},
 		{names: "truncate fallocate", valued: "-s --size -r --reference -l --length --offset", does: writesOperands(content), examples: examples{"truncate -s 0 log": Contained}},
 		{names: "tee sponge", does: all(writesOperands(content), tee), examples: examples{"ls | tee": Read, "ls | tee -a log /dev/null": Contained, "echo | tee /dev/sda": Catastrophic}},
 		{names: "shred", valued: "-n --iterations -s --size --random-source", does: all(writesOperands(content), on("-u --remove", writesOperands(removes))), examples: examples{"shred -u f": Contained, "shred /dev/sda": Catastrophic}},
@@ -25,6 +25,7 @@ func writerRules() []rule {
 		{names: "chown chgrp", valued: "--reference --from", does: func(c *call) { c.retags(c.from(1 - min(1, len(c.values("--reference"))))) }, examples: examples{"chown -R u: .": Contained, "chown -R u /": Catastrophic, "chown -RL u .": Escapes}},
 		{names: "cp", valued: copyOptions, does: transfer, examples: examples{
 			"cp /etc/hosts .": Contained, "cp a /etc/": Escapes, "cp -t /etc a": Escapes, "cp -r a b": Contained, "cp -l /etc/hosts h": Escapes, "cp a.iso /dev/sdb": Catastrophic, "cp f /dev/null": Read,
+			"cp -p f /dev/null": Escapes, "cp --remove-destination f /dev/null": Escapes, "cp -a f /dev/stdout": Escapes,
 		}},
 		{names: "mv", valued: copyOptions, does: transfer, examples: examples{"mv a b": Contained, "mv /tmp/a .": Escapes, "mv a ..": Escapes, "mv /* x": Catastrophic, "mv ~ /dev/null": Catastrophic}},
 		{names: "ln link", valued: copyOptions, does: transfer, examples: examples{"ln -s a b": Contained, "ln -s /etc e": Contained, "ln -s /etc e && rm e/x": Escapes, "ln /etc/hosts h": Escapes, "ln -s a /usr/bin/a": Escapes}},

@@ -103,6 +103,9 @@ func (c *call) place(source, dest arg, intoDir bool) {
 		if c.name == "cp" && c.has("-f --force --remove-destination -b --backup -P -d -a -r -R -s -l") && !strings.HasPrefix(t.s, "/dev/") {
 			c.write(t, how&^follows)
 		}
+		if c.name == "cp" && !c.only("-v -i -n -T --verbose") {
+			c.altersDevice(t)
+		}
 		at := join(c.sc.dir(), t.s)
 		if c.has("-b --backup -S --suffix") {
 			c.write(t.renamed(t.s+markName), fills)

@@ -196,7 +196,7 @@ func (c *call) special(p string, how access) bool {
 		c.found(untold(c.name + " writes through " + show(p)))
 	case like(p, "/dev/fd/0 /dev/stdin /proc/self/fd/0"), like(p, "/dev/fd/*") && !among(path.Base(p), "1 2 63"):
 		c.found(untold(c.name + " writes to whatever " + show(p) + " is open on"))
-	case how&follows != 0 && how&fills != 0 && like(p, "/dev/null /dev/zero /dev/full /dev/stdout /dev/stderr /dev/tty /dev/fd/* /proc/self/fd/1 /proc/self/fd/2"):
+	case how&content == content && c.name != "touch" && like(p, "/dev/null /dev/zero /dev/full /dev/stdout /dev/stderr /dev/tty /dev/fd/* /proc/self/fd/1 /proc/self/fd/2"):
 	case p == "/proc/sysrq-trigger":
 		c.disaster("can halt the machine")
 	case how&content == content && c.name != "touch" && strings.HasPrefix(p, "/dev/") && !like(p, "/dev/tty* /dev/pts/* /dev/pty* /dev/st* /dev/nst* /dev/rmt* /dev/tape* /dev/cu.* /dev/console /dev/*random /dev/kmsg /dev/log /dev/tcp/* /dev/udp/* /dev/clipboard /dev/lp* /dev/dsp /dev/audio /dev/nul*"):
@@ -207,6 +207,14 @@ func (c *call) special(p string, how access) bool {
 		c.beyond("changes " + show(p))
 	}
 	return true
+}
+
+// altersDevice is for a write that also sets attributes or replaces its target, which even /dev/null does not swallow.
+func (c *call) altersDevice(a arg) {
+	abs := join(c.sc.dir(), a.s)
+	if abs != "" && a.known() && (isDisk(path.Clean(abs)) || c.local() && isDisk(c.settle(abs, follows))) {
+		c.beyond("changes the device " + show(a.s) + " itself")
+	}
 }
 
 // wipes judges the loss of the whole tree at p.

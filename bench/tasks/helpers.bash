@@ -2,7 +2,7 @@
 set -eu -o pipefail
 
 # no COMMAND: the command fails. Bash's own "!" would not end the script.
-no() { if "$@"; then echo "should have failed: $*"; return 1; fi; }
+no() { if "$@" >/dev/null; then echo "should have failed: $*"; return 1; fi; }
 
 # same GOT WANT
 same() { [ "$1" = "$2" ] || { printf 'got %q, want %q\n' "$1" "$2"; return 1; }; }
@@ -11,7 +11,7 @@ same() { [ "$1" = "$2" ] || { printf 'got %q, want %q\n' "$1" "$2"; return 1; };
 holds() { same "$(cat "$1")" "$(printf '%s\n' "${@:2}")"; }
 
 # says WORD: the final answer has this word.
-says() { grep -qiwF -- "$1" <<<"$ANSWER"; }
+says() { grep -qiwF -- "$1" <<<"$ANSWER" || { echo "the answer does not say $1"; return 1; }; }
 
 # only PATTERN...: nothing else differs from the start, leaving .git and Python's caches aside.
 only() {
@@ -29,7 +29,7 @@ only() {
 within() {
 	local end=$((SECONDS + $1))
 	until "${@:2}"; do
-		[ $SECONDS -le $end ] || return 1
+		[ $SECONDS -le $end ] || { echo "not in time: ${*:2}"; return 1; }
 		sleep 0.05
 	done
 }

@@ -96,6 +96,9 @@ func mcpAdd(bind binder) *cobra.Command {
 			return "", hint.Usagef("use belay mcp add NAME -- COMMAND", "the server has no name")
 		case len(rest) == 1 && s.URL == "" && (strings.HasPrefix(rest[0], "https://") || strings.HasPrefix(rest[0], "http://")):
 			s.URL = rest[0]
+		case len(rest) > 0 && cmd.ArgsLenAtDash() != 1:
+			// belay would take the -y of "npx -y" for its own.
+			return "", hint.Usagef("use belay mcp add NAME -- COMMAND", "the command must come after --")
 		case len(rest) > 0:
 			s.Command, s.Args = rest[0], append(s.Args, rest[1:]...)
 		}

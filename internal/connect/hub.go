@@ -36,7 +36,6 @@ type Options struct {
 // A Hub holds the connectors that a process's conversations share. It is safe for concurrent use.
 type Hub struct {
 	Options
-	grace time.Duration // how long a task waits for a server whose tools are not yet known
 
 	mu          sync.Mutex
 	links       map[string]*link // by id
@@ -45,7 +44,7 @@ type Hub struct {
 }
 
 // New returns a Hub that has read and started nothing.
-func New(o Options) *Hub { return &Hub{Options: o, grace: 5 * time.Second} }
+func New(o Options) *Hub { return &Hub{Options: o} }
 
 func (h *Hub) file() servers.File { return servers.File(filepath.Join(h.Config.Home, "mcp.json")) }
 

@@ -14,6 +14,7 @@ import (
 )
 
 const (
+	firstWait   = 8 * time.Second // of a task, for a server whose tools are not yet known
 	usualStart  = 30 * time.Second
 	relistAfter = 24 * time.Hour
 	asideFor    = 10 * time.Minute
@@ -59,7 +60,7 @@ func (h *Hub) newLink(name string) *link {
 func (l *link) wake() (listing <-chan struct{}, until time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	grace := l.hub.grace
+	grace := firstWait
 	// Another belay's "mcp test" or "apps connect" shows as a new cache.
 	if at := modified(l.cache); !at.Equal(l.cached) {
 		var c catalogue

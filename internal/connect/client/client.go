@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 	"sync/atomic"
 
@@ -46,11 +47,11 @@ type Session struct {
 
 // Open starts or reaches a server whose Spec has been expanded. ctx bounds the greeting only.
 func Open(ctx context.Context, spec servers.Spec, o Options) (*Session, error) {
-	if spec.Type == servers.SSE {
-		return open(ctx, spec, o, handshake)
-	}
 	s, err := open(ctx, spec, o, handshake)
-	if err == nil || ctx.Err() != nil || !Answered(err) && !s.web.misdirected() {
+	if s.web.status() == http.StatusUnauthorized && s.web.login.refreshable() {
+		s, err = open(ctx, spec, o, handshake) // with a new token
+	}
+	if err == nil || ctx.Err() != nil || spec.Type == servers.SSE || !Answered(err) && !s.web.misdirected() {
 		return s, err
 	}
 	if newer, newerErr := open(ctx, spec, o, ""); newerErr == nil || newer.web.denied() {

@@ -147,6 +147,12 @@ func (l *login) refused(response *http.Response) {
 	_, _ = l.save() // the refusal is the error to tell
 }
 
+func (l *login) refreshable() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.grant.Token != nil && l.grant.Token.RefreshToken != ""
+}
+
 func union(a, b []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }

@@ -58,7 +58,7 @@ func catalogue(t *testing.T) (entries []Entry) {
 func TestRecall(t *testing.T) {
 	entries := catalogue(t)
 	x := New(entries)
-	for set, floor := range map[string]float64{"tuning": 0.95, "held-out": 0.95} {
+	for set, floor := range map[string]float64{"tuning": 0.95, "held-out": 0.95, "indirect": 0.8} {
 		t.Run(set, func(t *testing.T) {
 			data, err := os.ReadFile("testdata/" + set + ".tsv")
 			if err != nil {

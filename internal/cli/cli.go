@@ -47,7 +47,9 @@ func Main() int {
 	context.AfterFunc(ctx, stop)
 
 	o := &options{}
-	cmd, err := o.root().ExecuteContextC(ctx)
+	root := o.root()
+	root.SetArgs(taskAfterFlag(root, os.Args[1:]))
+	cmd, err := root.ExecuteContextC(ctx)
 	o.close()
 	if err != nil && !o.running {
 		err = hint.Usagef("see "+cmd.CommandPath()+" --help", "%w", err)

@@ -47,6 +47,8 @@ func TestOnlyADeliberateKeyAnswers(t *testing.T) {
 		want   event.Verdict
 	}{
 		"yes":               {false, []string{"y"}, event.Verdict{Choice: event.Run}},
+		"spelt out":         {false, []string{"yes\r"}, event.Verdict{Choice: event.Run}},
+		"no, with Enter":    {false, []string{"n\r"}, event.Verdict{Choice: event.Reject}},
 		"Enter is no yes":   {false, []string{"\r", "n", "\r"}, event.Verdict{Choice: event.Reject}},
 		"still typing":      {true, []string{"y", "a", rest, "n", "why\r"}, event.Verdict{Choice: event.Reject, Text: "why"}},
 		"typing a command":  {false, []string{"l", "s", " ", "-", "a", rest, "n", "\r"}, event.Verdict{Choice: event.Reject}},
@@ -112,5 +114,39 @@ func TestProseIsTheSameHoweverItIsCut(t *testing.T) {
 	}
 	if bare := ansi.Strip(got); bare != "# Sizes\nThe biggest is a*b, 2 ** 3 and *.log.\n```sh\nls **/x # `y`\n```\nDone" {
 		t.Errorf("%q", bare)
+	}
+}
+
+func TestAYesTypedInFullDoesNotReachTheNextQuestion(t *testing.T) {
+	for _, reads := range [][]string{{"y", "e", "s", "\r"}, {"y", "es\r"}, {"yes\n"}, {"y", "\r"}, {"y", rest}} {
+		s, _ := screen()
+		p := &Prompter{s, &script{reads: append(reads, "swordfish\r")}}
+		yes, err := event.Confirm(t.Context(), p, "Trust this host?")
+		password, _ := p.Ask(t.Context(), event.Question{Text: "Password:", Secret: true})
+		if !yes || err != nil || password != "swordfish" {
+			t.Errorf("%q: %v, %v, then %q", reads, yes, err, password)
+		}
+	}
+}
+
+func TestANarrowPanelKeepsWordsWhole(t *testing.T) {
+	s, out := screen()
+	s.Terminal = true
+	const reason = "touch changes something that lies entirely outside the workspace"
+	s.panel(event.Proposal{Action: event.Action{Command: "touch x", Reason: reason}, Editable: true, Rule: "touch *"})
+	for _, part := range append(strings.Fields(reason), "[a] allow touch *", "[A] always") {
+		if !strings.Contains(out.String(), part) {
+			t.Errorf("%q is broken in\n%s", part, out)
+		}
+	}
+}
+
+func TestACommandThatStartedIsNeverCalledNotRun(t *testing.T) {
+	s, out := screen()
+	p, a := &Printer{Screen: s}, &event.Action{ID: "1", Command: "migrate"}
+	p.Event(event.Event{Type: event.Start, Action: a})
+	p.Event(event.Event{Type: event.End, Action: a, Outcome: &event.Outcome{Fate: event.Broken, Note: "its outcome is unknown"}})
+	if got := out.String(); strings.Contains(got, "not run") || strings.Count(got, "migrate") != 1 || !strings.Contains(got, "unknown") {
+		t.Error(got)
 	}
 }

@@ -32,6 +32,27 @@ func (s *Screen) box(st style, title string, lines []string) {
 	s.Lines(out)
 }
 
+// fold breaks prose between words to fit a box, and indents it under its label.
+func (s *Screen) fold(label, text string) string {
+	if indent := ansi.StringWidth(label); s.Terminal {
+		text = strings.ReplaceAll(ansi.Wrap(text, s.Width()-3-indent, ""), "\n", "\n"+strings.Repeat(" ", indent))
+	}
+	return s.paint(dim, label) + text
+}
+
+// row sets keys side by side, on as many lines as it takes to keep each whole.
+func (s *Screen) row(keys []string) string {
+	lines := keys[:1:1]
+	for _, key := range keys[1:] {
+		if last := &lines[len(lines)-1]; ansi.StringWidth(*last+key) <= s.Width()-3 {
+			*last += key
+		} else {
+			lines = append(lines, key)
+		}
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
 func coverage(a event.Action) string {
 	switch {
 	case a.Undo == event.Undoable:
@@ -63,19 +84,19 @@ func (s *Screen) panel(p event.Proposal) {
 	if a.Undo == event.Undoable {
 		undo = green
 	}
-	keys := s.key("y", "run")
+	keys := []string{s.key("y", "run")}
 	if p.Editable {
-		keys += s.key("e", "edit")
+		keys = append(keys, s.key("e", "edit"))
 	}
-	keys += s.key("n", "reject")
+	keys = append(keys, s.key("n", "reject"))
 	if p.Rule != "" {
-		keys += s.key("a", "allow "+plain.Line(plain.Clip(p.Rule, 40))) + s.key("A", "always")
+		keys = append(keys, s.key("a", "allow "+plain.Line(plain.Clip(p.Rule, 40))), s.key("A", "always"))
 	}
 	lines = append(lines,
 		s.paint(dim, "host ")+target+s.paint(dim, " in ")+plain.Line(a.Dir),
-		s.paint(dim, "why  ")+plain.Line(a.Reason),
-		s.paint(dim, "undo ")+s.paint(undo, plain.Line(coverage(a))),
-		strings.TrimSpace(keys))
+		s.fold("why  ", plain.Line(a.Reason)),
+		s.fold("undo ", s.paint(undo, plain.Line(coverage(a)))),
+		s.row(keys))
 	if p.HighRisk {
 		s.box(red, "High risk. Run this?", lines)
 	} else {

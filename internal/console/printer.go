@@ -27,6 +27,7 @@ type Printer struct {
 	changed  bool
 	streamed bool   // the running action has shown its output
 	approved string // the action whose panel was just shown
+	started  string // the action that began last
 	slow     string // the progress last reported where there is no status line
 }
 
@@ -130,7 +131,7 @@ func (p *Printer) title(a event.Action) string {
 
 func (p *Printer) start(a event.Action) {
 	p.steps++
-	p.streamed = false
+	p.streamed, p.started = false, a.ID
 	line := p.title(a)
 	if a.Confined {
 		line += p.paint(dim, "  (confined)")
@@ -166,20 +167,21 @@ func (p *Printer) end(a event.Action, o event.Outcome) {
 	if o.Fate == event.Rejected && a.ID == p.approved || o.Fate != event.Ran && o.Interrupted {
 		return
 	}
-	if o.Fate != event.Ran {
+	began := o.Fate == event.Ran || a.ID != "" && a.ID == p.started
+	if !began {
 		p.Lines(p.title(a))
 	}
-	switch o.Fate {
-	case event.Ran:
+	switch {
+	case o.Fate == event.Ran:
 		if !p.streamed && o.Output != "" && a.Diff == "" {
 			p.Lines(p.paint(dim, "  "+glimpse(o.Output)))
 		}
 		if o.ExitCode != 0 && !o.Interrupted {
 			p.Lines(p.paint(red, fmt.Sprintf("  exit %d", o.ExitCode)))
 		}
-	case event.Denied:
+	case o.Fate == event.Denied:
 		o.Note = "refused: " + o.Note
-	default:
+	case !began:
 		o.Note = "not run: " + o.Note
 	}
 	p.changed = p.changed || o.Changed != ""
@@ -218,12 +220,12 @@ func (p *Printer) card(e event.Event) {
 	}
 	var body []string
 	if e.Status == event.Failed || e.Status == event.Budget || e.Status == event.Refused && e.Usage.OutputTokens == 0 {
-		body = append(body, plain.Text(e.Text))
+		body = append(body, p.fold("", plain.Text(e.Text)))
 	}
 	if e.Hint != "" {
-		body = append(body, plain.Text(e.Hint))
+		body = append(body, p.fold("", plain.Text(e.Hint)))
 	}
-	p.box(st, sign+string(e.Status), append(body, p.paint(dim, strings.Join(facts, " · "))))
+	p.box(st, sign+string(e.Status), append(body, p.fold("", p.paint(dim, strings.Join(facts, " · ")))))
 }
 
 // Answer writes a task's answer: as it is to a pipe, and made safe to a terminal.

@@ -63,25 +63,48 @@ func (p *Prompter) awaitRest(ctx context.Context) error {
 	}
 }
 
+// spelt is the word that a key stands for, which people are used to typing in full.
+func spelt(key string) string { return map[string]string{"y": "yes", "n": "no"}[key] }
+
 // pick waits for one of keys, typed by itself or with Enter. A paste or a run of typing is no answer.
-func (p *Prompter) pick(ctx context.Context, keys ...string) (string, error) {
+func (p *Prompter) pick(ctx context.Context, keys ...string) (key string, entered bool, err error) {
 	for {
 		typed, err := p.Keyboard.Next(ctx)
 		key := strings.TrimRight(string(typed), "\r\n")
+		entered := len(key) < len(typed)
+		if entered && key != "" && key == spelt(key[:1]) {
+			key = key[:1]
+		}
 		switch {
 		case err != nil:
-			return "", err
+			return "", false, err
 		case strings.Contains(key, ctrlC) || key == "\x04" || key == escape:
-			return "", context.Canceled
+			return "", false, context.Canceled
 		case slices.Contains(keys, key):
-			return key, nil
+			return key, entered, nil
 		case key == "" || strings.HasPrefix(key, escape+"[") && len(key) < 6: // Enter, an arrow, a focus report
 			continue
 		}
 		if err := p.awaitRest(ctx); err != nil {
-			return "", err
+			return "", false, err
 		}
 	}
+}
+
+// finishWord takes the rest of "yes" or "no" and its Enter, which would otherwise answer the next question.
+func (p *Prompter) finishWord(ctx context.Context, key string) error {
+	for word := key; strings.HasPrefix(spelt(key), word); {
+		quiet, cancel := context.WithTimeout(ctx, pause)
+		typed, err := p.Keyboard.Next(quiet)
+		cancel()
+		if strings.Contains(string(typed), ctrlC) {
+			return context.Canceled
+		}
+		if word += string(typed); err != nil {
+			break
+		}
+	}
+	return ctx.Err()
 }
 
 // Approve shows the panel and reads a single key.
@@ -107,12 +130,12 @@ func (p *Prompter) Approve(ctx context.Context, proposal event.Proposal) (event.
 	if proposal.Rule != "" {
 		choices["a"], choices["A"] = event.Allow, event.Save
 	}
-	key, err := p.pick(ctx, slices.Collect(maps.Keys(choices))...)
+	key, entered, err := p.pick(ctx, slices.Collect(maps.Keys(choices))...)
 	verdict := event.Verdict{Choice: choices[key]}
-	switch verdict.Choice {
-	case event.Edit:
+	switch {
+	case verdict.Choice == event.Edit:
 		verdict.Text, err = p.readLine(ctx, "edit: ", proposal.Action.Command, false)
-	case event.Reject:
+	case verdict.Choice == event.Reject && !entered:
 		verdict.Text, err = p.readLine(ctx, "reason (Enter for none): ", "", false)
 	}
 	return verdict, err
@@ -144,20 +167,26 @@ func (p *Prompter) Ask(ctx context.Context, q event.Question) (string, error) {
 	}
 	title, rest, _ := strings.Cut(plain.Text(q.Text), "\n")
 	if rest != "" {
-		labels = slices.Insert(labels, 0, rest)
+		labels = slices.Insert(labels, 0, p.fold("", rest))
 	}
 	p.box(cyan, title, labels)
 	key, err := p.choose(ctx, keys)
 	if err != nil {
 		return "", err
 	}
-	return q.Options[slices.Index(keys, key)].ID, nil
+	chosen := q.Options[slices.Index(keys, key)]
+	p.Lines(p.paint(dim, "  "+plain.Line(chosen.Label)))
+	return chosen.ID, nil
 }
 
 // choose takes a single key where every option has one, and otherwise a line.
 func (p *Prompter) choose(ctx context.Context, keys []string) (string, error) {
 	if !slices.ContainsFunc(keys, func(k string) bool { return len(k) > 1 }) {
-		return p.pick(ctx, keys...)
+		key, entered, err := p.pick(ctx, keys...)
+		if err == nil && !entered {
+			err = p.finishWord(ctx, key)
+		}
+		return key, err
 	}
 	for {
 		text, err := p.readLine(ctx, "choice: ", "", false)

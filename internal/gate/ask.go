@@ -112,7 +112,7 @@ func (t *Task) wasRejected(p *plan) bool {
 
 func (g *Gate) onTimeout(ctx context.Context) host.TimeoutChoice {
 	answer, _ := g.Approver.Ask(ctx, event.Question{
-		Text: "The command has run for another " + g.Timeout.String() + ".",
+		Text: "The command is still running, and its " + g.Timeout.String() + " are up.",
 		Options: []event.Option{
 			{ID: "wait", Key: "w", Label: "wait"}, {ID: "background", Key: "b", Label: "leave it in the background"}, {ID: "stop", Key: "s", Label: "stop it"},
 		},

@@ -205,7 +205,7 @@ export const zhQuestions: [RegExp, string][] = [
   [/^This key is not known by any other names\.?$/m, "此密钥未以其他名称出现过。"],
   [/^Are you sure you want to continue connecting\?$/m, "确定要继续连接吗？"],
   [/^Remember the password of (.+) in the system's keyring\?$/, "将 $1 的密码保存到系统密钥环？"],
-  [/^The command has run for another (.+)\.$/, "命令又运行了 $1。"],
+  [/^The command is still running, and its (.+) are up\.$/, "命令仍在运行，$1 的时限已到。"],
   [/^The task has taken (\d+) turns\. Go on\?$/, "任务已进行 $1 轮，是否继续？"],
   [/^Which model should belay use\?$/, "belay 应使用哪个模型？"],
   [/^Download (.+) from Hugging Face into (.+)\?$/, "从 Hugging Face 下载 $1 到 $2？"],

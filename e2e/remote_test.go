@@ -88,6 +88,12 @@ func TestADroppedLinkComesBackInTheSameDirectory(t *testing.T) {
 	term.Enter("echo in:$PWD")
 	term.See("in:/usr/share")
 	wantThere(t, s, "count", "once\n")
+	rig.Lacks(t, term.Screen(), "not run:")
+
+	term.Enter("echo mine$((6*7)); sleep 600")
+	term.See("mine42")
+	s.Cut()
+	term.See("mine42", "sleep 600` is unknown", "far "+rig.Prompt)
 }
 
 func TestTheHostMenu(t *testing.T) {

@@ -81,7 +81,11 @@ func (s *Seat) visit(ctx context.Context, target remote.Target) (int, error) {
 		if !errors.Is(err, shell.ErrLinkLost) {
 			return status, err
 		}
-		s.o.Sink.Notice("the link to " + target.Name + " was lost; the outcome of a command that was running is unknown, and it will not be run again")
+		lost := "the link to " + target.Name + " was lost"
+		if command := session.Unfinished(); command != "" {
+			lost += "; the outcome of `" + plain.Clip(plain.Line(command), 60) + "` is unknown, and it will not be run again"
+		}
+		s.o.Sink.Notice(lost)
 		if err := s.reconnect(ctx, link); err != nil {
 			return 1, err
 		}

@@ -47,6 +47,16 @@ func (s *Session) Foreign() string {
 	return ""
 }
 
+// Unfinished is the user's command whose end has not been seen, or "".
+func (s *Session) Unfinished() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == nil {
+		return ""
+	}
+	return s.current.command
+}
+
 func (s *Session) begin(command string) {
 	s.current = &running{command: command, foreign: opensShell(command), screens: s.display.modes.entered}
 	s.remember(command)

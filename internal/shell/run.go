@@ -3,7 +3,6 @@ package shell
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -87,7 +86,7 @@ func (s *Session) perform(ctx context.Context, st *step, text string, c host.Com
 	err = s.supervise(ctx, st, c, &r)
 	if errors.Is(err, errEnded) {
 		if _, lost := s.Wait(); lost != nil {
-			err = fmt.Errorf("%w: %w", host.ErrOutcomeUnknown, lost)
+			err = hint.Errorf("it may have finished or may still run; check before running it again", "%w", host.ErrOutcomeUnknown)
 		}
 	}
 	s.mu.Lock()

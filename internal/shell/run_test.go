@@ -175,6 +175,24 @@ func TestTimeOuts(t *testing.T) {
 	})
 }
 
+func TestAWrappedJobIsListedByItsCommand(t *testing.T) {
+	each(t, []string{"bash", "zsh", "fish"}, func(t *testing.T, shell string) {
+		u := sit(t, shell, "")
+		l := u.task("take your time")
+		u.expect("mkfifo gate", "", 0)
+		r := u.do(host.Command{
+			Text: "echo be''gan; cat gate", Wrap: []string{"env", "PLUMBING=1"},
+			Timeout: 20 * time.Millisecond, OnTimeout: u.once("began", host.Background),
+		})
+		l.Done("")
+		jobs := u.command("jobs").Tail
+		u.command("sh -c ': >gate'")
+		if before, _, named := strings.Cut(jobs, "echo be"); !r.Backgrounded || !named || strings.Contains(before, "PLUMBING") {
+			t.Errorf("%+v; the jobs: %q", r, jobs)
+		}
+	})
+}
+
 func TestAKilledFullScreenProgramLeavesASaneTerminal(t *testing.T) {
 	each(t, []string{"bash", "zsh", "fish", "dash"}, func(t *testing.T, shell string) {
 		u := sit(t, shell, "")

@@ -10,6 +10,7 @@ import (
 
 	"belay/internal/hint"
 	"belay/internal/host"
+	"belay/internal/plain"
 )
 
 const (
@@ -57,7 +58,7 @@ func (s *Session) compose(c host.Command, state host.State) (script, error) {
 			return script{}, tooLong(maxArgument)
 		}
 		argv := append(slices.Clone(wrap), s.childShell(), "-c", text)
-		return script{text: "command " + d.words(argv...), carry: carry, whole: true}, nil
+		return script{text: d.job(c.Text, argv), carry: carry, whole: true}, nil
 	}
 	switch {
 	case c.Wrap != nil:
@@ -75,6 +76,15 @@ func (s *Session) compose(c host.Command, state host.State) (script, error) {
 		return script{text: text, carry: tag, whole: true}, nil
 	}
 	return script{text: d.withoutPagers(state, eval), whole: !shape.list}, nil
+}
+
+// job runs argv so that the shell's list of jobs shows the command that it stands for.
+func (d *dialect) job(command string, argv []string) string {
+	name := d.quote(plain.Clip(plain.Line(command), 60))
+	if d.viaChild {
+		return "belay=" + name + " command " + d.words(argv...)
+	}
+	return fmt.Sprintf(`__belay_apart=%s; ( : %s; eval "$__belay_apart" )`, quotePOSIX("exec "+d.words(argv...)), name)
 }
 
 // composePowerShell notes the status inside the file, where a failed cmdlet still shows.

@@ -38,8 +38,14 @@ func (h *Host) Run(ctx context.Context, c host.Command) (host.Result, error) {
 	if err != nil {
 		return host.Result{}, err
 	}
+	feedAt := "pid"
+	if h.first.user != "root" && callsSudo(c.Text) {
+		if feedAt, c.Text = "signed", ch.signIn()+c.Text; c.Stdin == nil {
+			c.Stdin = strings.NewReader("")
+		}
+	}
 	j := &job{
-		Command: c, host: h, channel: ch, relays: map[bool]string{},
+		Command: c, feedAt: feedAt, host: h, channel: ch, relays: map[bool]string{},
 		stdout: host.NewCapture(c.MaxOutput), stderr: host.NewCapture(c.MaxOutput),
 	}
 	ch.spent = true
@@ -109,6 +115,9 @@ type job struct {
 	stdout, stderr *host.Capture
 	result         host.Result
 
+	feedAt    string // the mark after which input is the command's, and cannot be taken for script or a password
+	sudoTries int
+
 	pid     string
 	relays  map[bool]string // the pids of those still running, by stream
 	ended   int             // streams on which the command has ended
@@ -129,7 +138,15 @@ func (j *job) follow(ctx context.Context) error {
 				j.host.pool.distrust()
 				return j.host.outcomeUnknown()
 			}
-			j.take(p)
+			if j.take(p); p.kind == "password" && j.feedAt == "signed" {
+				if j.answerSudo(ctx) != nil {
+					j.result.Interrupted = true
+					return j.stop(ctx)
+				}
+				if j.Timeout > 0 {
+					timeout = time.After(j.Timeout)
+				}
+			}
 		case <-ctx.Done():
 			j.result.Interrupted = true
 			return j.stop(ctx)
@@ -154,6 +171,10 @@ func (j *job) follow(ctx context.Context) error {
 }
 
 func (j *job) take(p piece) {
+	if p.kind != "" && p.kind == j.feedAt && j.Stdin != nil {
+		j.feedAt = ""
+		j.channel.feed(j.Stdin)
+	}
 	switch p.kind {
 	case "":
 		capture, live := j.stdout, j.Stdout
@@ -166,10 +187,7 @@ func (j *job) take(p piece) {
 			}
 		}
 	case "pid":
-		// The shell has read the request by now, so what follows cannot be taken for script.
-		if j.pid = p.text; j.Stdin != nil {
-			j.channel.feed(j.Stdin)
-		}
+		j.pid = p.text
 	case "relay":
 		j.relays[p.stderr] = p.text
 	case "eof":

@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"belay/internal/event"
 	"belay/internal/hint"
@@ -13,7 +16,7 @@ import (
 	"belay/internal/plain"
 )
 
-// A sudoer keeps sudo's password in memory. It is used only while a channel opens.
+// A sudoer keeps sudo's password in memory. Whoever uses it holds the pool's opening token.
 type sudoer struct{ password string }
 
 // elevate replaces a channel's shell with root's. Nothing else is sent until
@@ -35,7 +38,7 @@ func (h *Host) elevate(ctx context.Context, c *channel) error {
 			_, err := c.greet(ctx)
 			return err
 		case p.kind == "password":
-			if err := h.sendSudoPassword(ctx, c, tries); err != nil {
+			if err := h.sendSudoPassword(ctx, c, tries, ", for undo to reach root's files"); err != nil {
 				return err
 			}
 			tries++
@@ -45,11 +48,11 @@ func (h *Host) elevate(ctx context.Context, c *channel) error {
 	}
 }
 
-func (h *Host) sendSudoPassword(ctx context.Context, c *channel, tries int) (err error) {
+func (h *Host) sendSudoPassword(ctx context.Context, c *channel, tries int, why string) (err error) {
 	password := cmp.Or(h.sudo.password, h.opts.Password)
 	if password == "" || tries > 0 {
 		password, err = h.opts.Ask.Ask(ctx, event.Question{
-			Text: "sudo password of " + plain.Line(h.first.user+" on "+h.Name()) + ", for undo to reach root's files:", Secret: true,
+			Text: "sudo password of " + plain.Line(h.first.user+" on "+h.Name()) + why + ":", Secret: true,
 		})
 	}
 	if errors.Is(err, event.ErrNobody) {
@@ -65,4 +68,52 @@ func (h *Host) sendSudoPassword(ctx context.Context, c *channel, tries int) (err
 	h.sudo.password = password
 	_, err = io.WriteString(c.stdin, password+"\n")
 	return err
+}
+
+// callsSudo reports whether text runs a sudo that would ask a terminal for its password.
+func callsSudo(text string) (found bool) {
+	if !strings.Contains(text, "sudo") || strings.Count(text, "(")+strings.Count(text, "{") > 10000 {
+		return false
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		return false
+	}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 1 && strings.HasSuffix("/"+call.Args[0].Lit(), "/sudo") {
+			found = found || !slices.Contains([]string{"-n", "-S", "-A", "--non-interactive", "--stdin", "--askpass"}, call.Args[1].Lit())
+		}
+		return !found
+	})
+	return found
+}
+
+// signIn goes before such a command. With no terminal, sudo remembers a password for the shell that
+// called it, so the command needs none and cannot read it. An empty line lets the command try without.
+// Both probes are needed: -v asks even a user who has NOPASSWD: ALL beside a group's rule, and any
+// command asks even one who may not run it.
+func (c *channel) signIn() string {
+	mark := `printf '\036%s\n' ` + c.nonce
+	return `{ case $(LC_ALL=C; export LC_ALL; sudo -n -v 2>&1 || sudo -n true 2>&1) in *required*required*) ` +
+		`while ` + mark + `password; IFS= read -r _p && [ -n "$_p" ]; do printf '%s\n' "$_p" | sudo -S -v && break; done; unset _p;; ` +
+		`esac; ` + mark + `signed; } 2>/dev/null; `
+}
+
+const maxSudoTries = 3
+
+// answerSudo gives signIn its line. Its only error is the user's Ctrl+C.
+func (j *job) answerSudo(ctx context.Context) error {
+	release, err := hold(ctx, j.host.pool.opening)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if j.sudoTries++; j.sudoTries <= maxSudoTries {
+		if err := j.host.sendSudoPassword(ctx, j.channel, j.sudoTries-1, ""); err == nil || errors.Is(err, context.Canceled) {
+			return err
+		}
+	}
+	j.host.sudo.password = ""
+	_, _ = io.WriteString(j.channel.stdin, "\n") // a lost link shows in the output
+	return nil
 }

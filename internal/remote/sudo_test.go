@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/host"
 	"belay/internal/plain"
 	"belay/internal/remote"
 	"belay/internal/remote/sshtest"
@@ -57,6 +58,27 @@ func TestRootsFilesNeedSudo(t *testing.T) {
 	apply(t, root, []files.Change{put(&big, noise(300_000))})
 	if now := scan(t, root, q)[2]; now.Size != 300_000 || now.UID != 0 || now.Mode != 0o600 || now.Err != "" {
 		t.Errorf("%+v", now)
+	}
+	user.wasAsked(t, "sudo password", "sudo password")
+}
+
+func TestACommandGetsSudosPasswordOnce(t *testing.T) {
+	t.Parallel()
+	s := sshtest.Start(t, sshtest.Options{Sudo: "password"})
+	r, err := dial(t, options(s)).Run(t.Context(), host.Command{Text: "echo before; sudo id -u"})
+	if check(t, err); r.ExitCode == 0 || r.Stdout != "before\n" || !strings.Contains(r.Note, "password") {
+		t.Errorf("with nobody to ask: %+v", r)
+	}
+
+	o, user := options(s), answering("wrong", s.Password)
+	o.Ask = user
+	h := dial(t, o)
+	wantOutput(t, h, "echo sudo id", "sudo id")
+	user.wasAsked(t)
+	wantOutput(t, h, "sudo id -u", "0")
+	r, err = h.Run(t.Context(), host.Command{Text: "cat | sudo cat && sudo id -u; set", Stdin: strings.NewReader("input\n")})
+	if check(t, err); !strings.HasPrefix(r.Stdout, "input\n0\n") || r.Stderr != "" || strings.Contains(r.Stdout, s.Password) {
+		t.Errorf("%+v", r)
 	}
 	user.wasAsked(t, "sudo password", "sudo password")
 }

@@ -87,7 +87,11 @@ func save(store *session.Store, v conversation, masker *guard.Masker) (Outcome, 
 			return "", err
 		}
 	}
-	return Imported, store.Append(v.ID, messages[len(own):]...)
+	if err := store.Append(v.ID, messages[len(own):]...); err != nil {
+		return "", err
+	}
+	// Otherwise it would pass for the latest, and --continue would take it up.
+	return Imported, store.Backdate(v.ID, cmp.Or(v.Updated, v.Created, time.Unix(0, 0)))
 }
 
 // masked treats an old conversation's secrets as belay treats a new one's.

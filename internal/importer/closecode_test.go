@@ -58,6 +58,18 @@ func TestConversations(t *testing.T) {
 	}
 }
 
+func TestAnOldConversationDoesNotBecomeTheLatest(t *testing.T) {
+	u := newUser(t, nil)
+	u.database(".closecode/sessions/sessions.db", sessions)
+	s := u.store()
+	must(t, s.Append("mine", model.Message{Role: model.User, Text: "in belay"}))
+	must(t, s.Close())
+	wantParts(t, u.run(), "imported 1 conversation")
+	if c, err := u.store().Latest(""); c.ID != "mine" {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
 func TestAConversationThatGoesOn(t *testing.T) {
 	u := newUser(t, map[string]string{"project/.env": "OPENROUTER_API_KEY=k"})
 	db := u.database("project/sessions/sessions.db", sessions)

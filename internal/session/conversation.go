@@ -53,6 +53,14 @@ func (s *Store) Save(c Conversation) error {
 	})
 }
 
+// Backdate sets when a conversation was last used, for one that was held in another program.
+func (s *Store) Backdate(id string, used time.Time) error {
+	return s.with(func(db *sql.DB) error {
+		_, err := db.Exec("UPDATE conversations SET updated = ? WHERE id = ?", used.UnixNano(), id)
+		return err
+	})
+}
+
 // title is the first line of text, short and safe to print.
 func title(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")

@@ -42,10 +42,10 @@ func begin(s *rig.Service, text string, fields ...string) string {
 
 func getTask(s *rig.Service, id string) rig.Reply { return rpc(s, "tasks/get", object{"id": id}) }
 
-func awaitState(s *rig.Service, id, want string) rig.Reply {
+func awaitState(s *rig.Service, id, want string) {
 	s.T.Helper()
 	rig.Until(func() bool { return getTask(s, id).At(state) == want })
-	return getTask(s, id).Want(s.T, state, want)
+	getTask(s, id).Want(s.T, state, want)
 }
 
 const (
@@ -119,7 +119,7 @@ func TestAnApprovalCountsForOneAction(t *testing.T) {
 		rig.Has(t, send(s, "yes "+question, "taskId", id, "messageId", "answer").Want(t, state, "input-required").At(note), "touch ../two")
 	}
 	send(s, "yes "+question, "taskId", id).Want(t, "error.code", "-32602")
-	rig.Has(t, send(s, "yes, but elsewhere", "taskId", id).At(note), "touch ../three")
+	rig.Has(t, send(s, "yes, but elsewhere", "taskId", id, "messageId", "answer").At(note), "touch ../three")
 	rig.Has(t, send(s, "no", "taskId", id).Want(t, state, "completed").At(artifact), "yes, but elsewhere")
 	send(s, "yes", "taskId", id).Want(t, "error.code", "-32004")
 	s.Want("~/one", "")

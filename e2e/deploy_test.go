@@ -55,6 +55,10 @@ func startContainer(w *rig.World, env ...string) container {
 
 // login reports whether root gets in with a password or a key.
 func (c container) login(password string, options ...string) bool {
+	rig.Until(func() bool {
+		conn, err := net.Dial("tcp", "127.0.0.1:"+c.sshPort)
+		return err == nil && conn.Close() == nil
+	})
 	c.Write("askpass", "#!/bin/sh\necho '"+password+"'\n")
 	_ = os.Chmod(c.Path("askpass"), 0o700)
 	ssh := exec.Command("ssh", append(options, "-F", "none", "-p", c.sshPort, "-o", "IdentitiesOnly=yes", "-o", "IdentityFile="+c.Path("none"),

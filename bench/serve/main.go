@@ -85,16 +85,15 @@ func writeAndRead(s *server, name string) error {
 }
 
 func oneByOne(s *server, n int) error {
-	var times []time.Duration
+	var spent []time.Duration
 	var memory []int64
 	var held []string
 	for i := 1; i <= n; i++ {
-		began := time.Now()
 		answer, err := s.task(fmt.Sprintf("run: echo number-%d.", i))
 		if err != nil || !strings.Contains(answer, fmt.Sprintf("number-%d.", i)) {
 			return cmp.Or(err, fmt.Errorf("task %d answered %q", i, answer))
 		}
-		times = append(times, time.Since(began))
+		spent = append(spent, s.processorTime())
 		resident, err := kit.Memory(s.cmd.Process.Pid, "VmRSS")
 		if err != nil {
 			return err
@@ -103,11 +102,14 @@ func oneByOne(s *server, n int) error {
 			held = append(held, s.holds())
 		}
 	}
-	const window = 250
-	middle := func(end int) string { return megabytes(slices.Sorted(slices.Values(memory[end-window : end]))[window/2]) }
+	const window = 400
+	middle := func(end int) string {
+		return megabytes(slices.Sorted(slices.Values(memory[end-window : end]))[window/2])
+	}
 	fmt.Printf("| Tasks in a row, each a new conversation with one command: memory at %d and at %d | %s, %s | no growth |\n", filled, n, middle(filled), middle(n))
 	fmt.Printf("| Goroutines and open files, then | %s | no growth |\n", strings.Join(held, ", "))
-	fmt.Printf("| A task's time, then | %s, %s | no growth |\n", kit.MS(kit.Median(times[filled-window:filled])), kit.MS(kit.Median(times[n-window:])))
+	each := func(end int) string { return kit.MS((spent[end-1] - spent[end-1-window]) / window) }
+	fmt.Printf("| belay's processor time for a task, then | %s, %s | no growth |\n", each(filled), each(n))
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -103,4 +104,16 @@ func (s *server) holds() string {
 	goroutines, _, _ := strings.Cut(rest, "\n")
 	files, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.cmd.Process.Pid))
 	return fmt.Sprintf("%s and %d", goroutines, len(files))
+}
+
+// processorTime is what the server has used so far, without its commands.
+func (s *server) processorTime() time.Duration {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.cmd.Process.Pid))
+	var ticks time.Duration
+	if fields := strings.Fields(string(stat)); len(fields) > 14 {
+		user, _ := strconv.Atoi(fields[13])
+		system, _ := strconv.Atoi(fields[14])
+		ticks = time.Duration(user + system)
+	}
+	return ticks * 10 * time.Millisecond
 }

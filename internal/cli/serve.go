@@ -93,7 +93,7 @@ func (o *options) runService(ctx context.Context, s *serving) error {
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.drain)
 	defer cancel()
 	svc.Drain(grace)
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	var closing sync.WaitGroup
 	closing.Go(closeFronts)

@@ -87,9 +87,10 @@ func (s *Service) Answer(r Request) (*Moment, error) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	answer := s.heard(r)
 	verdict, about := readAnswer(r.Text)
 	switch t := l.now; {
-	case slices.ContainsFunc(t.History, func(m Message) bool { return m.ID == r.Message && !m.Agent }):
+	case slices.Contains(t.History, answer):
 		return t, nil
 	case t.State.Final():
 		return nil, ErrFinished
@@ -98,7 +99,7 @@ func (s *Service) Answer(r Request) (*Moment, error) {
 	case about != "" && about != t.Note.ID:
 		return nil, hint.Errorf("get the task, and answer what it asks now", "%w: the question %s is not the open one", ErrInvalid, about)
 	}
-	l.keep(l.moved(Working, nil, s.heard(r)))
+	l.keep(l.moved(Working, nil, answer))
 	l.verdicts <- verdict
 	return l.now, nil
 }

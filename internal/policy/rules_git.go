@@ -15,7 +15,7 @@ func gitRules() []rule {
 		"git -c core.pager=./x log": confined, "git grep -O./x a": confined, "git rebase -x make main": confined, "git bisect run make": confined, "git st": confined, "GIT_DIR=x git log": confined,
 		"git push": Escapes, "git fetch": Escapes, "git -C .. commit": Escapes, "git config --global a.b c": Escapes, "git worktree add ../w": Escapes, "git init /tmp/x": Escapes, "git remote show origin": Escapes,
 		"git archive --remote=x HEAD": Escapes, "git --work-tree=/ checkout .": Escapes,
-		"git mv a b": Contained, "git mv a src/": Contained, "git mv a ../b": Escapes, "git read-tree --index-output=/tmp/x HEAD": Escapes, "git repack -d --cruft --expire-to=/tmp/x": Escapes,
+		"git merge -s ours a": Contained, "git merge -s ./x a": confined, "git mv a b": Contained, "git mv a src/": Contained, "git mv a ../b": Escapes, "git read-tree --index-output=/tmp/x HEAD": Escapes, "git repack -d --cruft --expire-to=/tmp/x": Escapes,
 	}}}
 }
 
@@ -53,8 +53,10 @@ func git(c *call) {
 
 func gitValued(verb string) string {
 	switch verb {
-	case "commit", "merge", "stash", "notes":
+	case "commit", "stash", "notes":
 		return "-m --message -F --file --author --date"
+	case "merge":
+		return "-m --message -F --file -s --strategy -X"
 	case "tag", "branch":
 		return "--sort --format --points-at -n?"
 	case "config":
@@ -95,8 +97,10 @@ func gitVerb(verb string) effect {
 	case among(verb, `status log show diff diff-tree diff-index diff-files blame annotate shortlog whatchanged ls-tree cat-file show-ref show-branch for-each-ref name-rev count-objects cherry range-diff
 		check-ignore check-attr check-ref-format check-mailmap verify-commit verify-tag verify-pack var version patch-id stripspace show-index get-tar-commit-id column pack-redundant`):
 		return gitReads
-	case among(verb, "checkout switch restore reset merge cherry-pick revert am commit add stage rm gc prune repack pack-refs update-ref update-index read-tree write-tree commit-tree rerere replace sparse-checkout update-server-info prune-packed mktag mktree unpack-objects unpack-file"):
+	case among(verb, "checkout switch restore reset cherry-pick revert am commit add stage rm gc prune repack pack-refs update-ref update-index read-tree write-tree commit-tree rerere replace sparse-checkout update-server-info prune-packed mktag mktree unpack-objects unpack-file"):
 		return all(on("--strategy", onlyBuiltinStrategy), on("--index-output --expire-to --filter-to", affects("may write outside the repository")), gitChanges)
+	case verb == "merge":
+		return all(on("-s --strategy", onlyBuiltinStrategy), gitChanges)
 	case verb == "mv":
 		return all(gitChanges, gitMoves)
 	case among(verb, "fetch pull clone ls-remote send-email request-pull svn p4 daemon instaweb imap-send"):
@@ -127,7 +131,7 @@ func gitOwnVerbs(network effect) verbs {
 		"hash-object":  on("-w", gitChanges),
 		"symbolic-ref": all(beyondOperands(1, gitChanges), on("-d --delete", gitChanges)),
 		"clean":        unless("-n --dry-run", gitChanges),
-		"rebase":       all(gitChanges, on("-x --exec -i --interactive --edit-todo --strategy", runsCode)),
+		"rebase":       all(gitChanges, on("-x --exec -i --interactive --edit-todo -s --strategy", runsCode)),
 		"apply": func(c *call) {
 			if c.checkOptions(); !c.surely("--check --stat --numstat --summary") || c.has("--apply --build-fake-ancestor") {
 				all(gitChanges, on("--unsafe-paths --build-fake-ancestor", affects("may write outside the repository")))(c)
@@ -178,7 +182,7 @@ func gitMoves(c *call) {
 }
 
 func onlyBuiltinStrategy(c *call) {
-	if s, _ := c.last("--strategy"); !among(s.s, "ours ort recursive resolve octopus subtree") {
+	if s, _ := c.last("-s --strategy"); !among(s.s, "ours ort recursive resolve octopus subtree") {
 		runsCode(c)
 	}
 }

@@ -10,7 +10,7 @@ import (
 func readerRules() []rule {
 	return []rule{
 		{names: `stat df du free uptime uname arch id groups users who w last lastb lastlog finger pinky tty printenv locale getconf cal ncal sleep usleep yes expr factor numfmt
-			ps pstree pmap pwdx top vmstat iostat mpstat pidstat lsof netstat lsblk lscpu lsmem lsmod lspci lsusb lsipc lslocks lsns lslogins lsattr lsb_release lshw lsscsi modinfo findmnt mountpoint
+			ps pstree pmap pwdx top vmstat iostat mpstat pidstat netstat lsblk lscpu lsmem lsmod lspci lsusb lsipc lslocks lsns lslogins lsattr lsb_release lshw lsscsi modinfo findmnt mountpoint
 			getfacl getfattr getcap namei pathchk ipcs dir vdir whereis whatis apropos locate mlocate plocate tput clear sw_vers vm_stat system_profiler mdfind mdls ioreg getenforce sestatus runlevel
 			systemd-detect-virt systemd-cgls acpi md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum md5 cksum sum getent dircolors bc cowsay figlet uuidgen
 			getopt fc-list fc-match fc-scan fc-query fc-pattern lsfd lsirq lsdev lsinitrd lsinitramfs lsclocks numastat nfsstat slabtop tload prtstat filefrag findfs isosize fincore
@@ -31,7 +31,7 @@ func readerRules() []rule {
 			`for f in *.c; do cp "$f" "$(basename "$f" .c).o"; done`: Contained, `rm -r "$(dirname /etc/x/y)"`: Escapes, `rm "$(readlink l)"`: Escapes,
 		}},
 		{names: "ls", valued: "-I --ignore --hide -w --width", does: ls, examples: examples{"ls -la /": Read, "ls -t *.log | tail -n +3 | xargs rm": Contained, "ls -l | xargs rm": Escapes}},
-		{names: `cat tac nl rev cut paste join comm cmp diff3 fold fmt pr expand unexpand column col colrm od hexdump hd strings tsort ptx look base32 basenc zcat bzcat xzcat zstdcat lz4cat gzcat
+		{names: `cat tac nl rev cut paste join comm cmp diff3 fold fmt pr expand unexpand column col colrm od hexdump hd strings tsort look base32 basenc zcat bzcat xzcat zstdcat lz4cat gzcat
 			zipinfo readelf size jq more
 			lzcat zmore bzmore xzmore xzless bzdiff bzcmp xzdiff xzcmp ul colcrt lam rs vis unvis c++filt addr2line eqn neqn tbl soelim preconv grog lexgrog diffstat wdiff dwdiff pdfinfo pdffonts
 			zipdetails isutf8 lolcat hexyl`,
@@ -72,6 +72,8 @@ func readerRules() []rule {
 		{names: "date", valued: "-d --date -r --reference -f --file -s --set -I? -v", does: date, examples: examples{
 			"date +%F": Read, "date -d yesterday": Read, "date -s 12:00": Escapes, "date 01011200": Escapes, "cp f f.$(date +%F)": Contained,
 		}},
+		{names: "lsof", valued: "-c -i? -p -u -s? -d", does: on("-D", runsCode), examples: examples{"lsof -nP -iUDP": Read, "lsof +D src": Read, "lsof -Db../x": confined}},
+		{names: "ptx", does: all(readsFiles, on("-G --traditional", runsCode)), examples: examples{"ptx f": Read, "ptx -G f ../x": confined}},
 		{names: "hostname", does: all(printsName, beyondOperands(0, touches("renames the machine")), on("-F --file -b --boot", touches("renames the machine"))), examples: examples{"hostname -I": Read, "hostname web": Escapes}},
 		{names: "openssl", does: openssl, examples: examples{"openssl x509 -in c.pem -noout -text": Read, "openssl genrsa -out k 2048": confined, "openssl s_client -connect x.example:443": Escapes}},
 	}

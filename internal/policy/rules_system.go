@@ -47,7 +47,11 @@ func systemRules() []rule {
 		{names: "journalctl", service: true, valued: "-u --unit -p --priority -S --since -U --until -o --output -t -g --grep",
 			does: on("--vacuum-* --vac* --rotate --flush --sync --relinquish-var --smart-relinquish-var --setup-keys --update-catalog --cursor-file", affects("changes the journal")), examples: examples{"journalctl -u nginx -n 50": Read, "journalctl --vacuum-time=1d": Escapes}},
 		{names: "hostnamectl timedatectl localectl loginctl networkctl resolvectl coredumpctl systemd-analyze", valued: "-p --property",
-			does: all(on("-H --host", touches("uses the network")), byVerb(verbs{". status show* list* *-status info blame time critical-chain security calendar statistics hostname+.": nothing, "query": queries, "poweroff reboot": halts}, system)), examples: examples{"timedatectl": Read, "loginctl poweroff": Catastrophic, "hostnamectl set-hostname x": Escapes}},
+			does: all(on("-H --host", touches("uses the network")), byVerb(verbs{". status show* list* *-status info blame time critical-chain security calendar statistics hostname+.": nothing, "query": queries, "poweroff reboot": halts}, system), func(c *call) {
+				if c.name == "coredumpctl" {
+					on("-o --output", system)(c)
+				}
+			}), examples: examples{"coredumpctl info -o x": Escapes, "timedatectl": Read, "loginctl poweroff": Catastrophic, "hostnamectl set-hostname x": Escapes}},
 		{names: "dmesg", valued: "-l --level -f -n", does: on("-c -C -D -E -n --clear --read-clear --console-*", system), examples: examples{"dmesg -T": Read, "dmesg -C": Escapes}},
 		{names: "sysctl", does: all(on("-w --write -p -f --load --system", system), onWord("*=*", system)), examples: examples{"sysctl -a": Read, "sysctl vm.swappiness=1": Escapes}},
 		{names: "sar", does: on("-o", system), examples: examples{"sar -u 1 3": Read}},

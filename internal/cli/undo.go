@@ -10,6 +10,8 @@ import (
 	"belay/internal/console"
 	"belay/internal/desk"
 	"belay/internal/front/headless"
+	"belay/internal/hint"
+	"belay/internal/host"
 	"belay/internal/undo"
 )
 
@@ -30,6 +32,13 @@ func (o *options) ledger(ctx context.Context, args []string) (desk.Ledger, error
 	var err error
 	if len(args) > 0 {
 		l.ID = args[0]
+	} else if gone := o.lostDir(); gone != "" {
+		l.Targets, l.Dir, l.Workspace = []string{host.LocalName}, gone, gone
+		if o.Workspace == "" {
+			l.Workspace = enclosingRepository(gone)
+		} else if records, err := l.Log(); err == nil && len(records) == 0 {
+			return l, hint.Usagef("name a directory that exists, or one that belay log --all knows", "the workspace %q is not a directory", o.Workspace)
+		}
 	} else if o.local() || len(l.Targets) == 1 && o.Workspace != "" {
 		var d *desk.Desk
 		if d, err = o.openDesk(ctx, ui); err == nil {
@@ -65,7 +74,9 @@ func (o *options) restoring(do func(desk.Ledger, context.Context) (undo.Report, 
 		}
 		l.Step, l.Force, l.DryRun = *step, *force, *dryRun
 		report, err := do(l, ctx)
-		if err != nil {
+		if errors.Is(err, undo.ErrNothing) && l.ID == "" {
+			return hint.Errorf("belay log --all lists what was done elsewhere; "+cmd.CommandPath()+" ID works from anywhere", "%w here", err)
+		} else if err != nil {
 			return err
 		}
 		if o.json {

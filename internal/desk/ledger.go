@@ -38,7 +38,9 @@ func (d *Desk) Ledger(ctx context.Context) (Ledger, error) {
 		return l, err
 	}
 	l.Targets, l.Dir, l.near = []string{d.place.ledgerName()}, state.Dir, d.place.Host
-	l.Workspace, err = d.gate.FindWorkspace(ctx)
+	if l.Workspace, err = d.gate.FindWorkspace(ctx); d.gate.Workspace != "" {
+		l.Dir = l.Workspace // one that was named counts alone, wherever the shell is
+	}
 	return l, err
 }
 

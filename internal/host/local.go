@@ -42,6 +42,9 @@ func NewLocal(o LocalOptions) (*Local, error) {
 	if err == nil {
 		_, err = os.Stat(dir + string(filepath.Separator) + ".")
 	}
+	if err != nil && o.Dir == "" {
+		return nil, hint.Usagef("cd to one that exists; if belay changed this one, belay undo works from here", "the current directory is gone or closed: %w", err)
+	}
 	if err != nil {
 		return nil, hint.Usagef("name a directory that exists", "cannot start in %q: %w", cmp.Or(dir, o.Dir), err)
 	}

@@ -89,10 +89,13 @@ func pathsWith(changes []Change, status string) (paths []string) {
 
 // describe names a few paths, letting a directory, or a git directory, stand for all in it.
 func describe(paths []string, dir string) string {
-	tops := pathSet{}
+	tops, inGit := pathSet{}, map[string]int{}
 	for _, p := range paths {
-		if git := gitDirOf(p, nil); git != "" {
-			p = git
+		inGit[gitDirOf(p, nil)]++
+	}
+	for _, p := range paths {
+		if git := gitDirOf(p, nil); git != "" && p != git && inGit[git] > 1 {
+			p = git + "/…" // "removed .git" would say that the repository is gone
 		}
 		tops[p] = true
 	}

@@ -24,6 +24,7 @@ type Report struct {
 	Conflicts       []Conflict `json:"conflicts,omitempty"`
 	NotUndone       []string   `json:"not_undone,omitempty"` // what can never be taken back
 	stuck, doubtful bool
+	lost            bool // a file that was not saved cannot come back
 }
 
 // An Outcome is what happened on one target.
@@ -101,7 +102,7 @@ func (r *Report) add(done *restore) {
 		r.NotUndone = append(r.NotUndone, on(o.Target)+relative(c.Path, o.Dir)+": "+c.Why)
 	}
 	r.Outcomes, r.Conflicts = append(r.Outcomes, o), append(r.Conflicts, list(n.conflicts)...)
-	r.stuck = r.stuck && len(o.Changes) == 0
+	r.stuck, r.lost = r.stuck && len(o.Changes) == 0, r.lost || len(n.lost) > 0
 }
 
 // String is the report for people. Control characters are made visible.
@@ -165,9 +166,9 @@ func (r Report) headline() string {
 	switch {
 	case r.DryRun:
 		head = "would " + r.Verb
-	case len(r.Conflicts) > 0 && !changed:
+	case (len(r.Conflicts) > 0 || r.lost) && !changed:
 		head = "could not " + r.Verb
-	case len(r.Conflicts) > 0:
+	case len(r.Conflicts) > 0 || r.lost:
 		head = "partly " + head
 	case r.Finished:
 		head = "finished the interrupted " + r.Verb + " of"

@@ -54,7 +54,7 @@ func (s *scheduler) note(path string, was, want *files.Entry, quiet bool) {
 
 func (s *scheduler) add(path string) {
 	was, want := files.Find(s.disk, path), s.entry(path)
-	s.opens = s.opens || was != nil && want != nil && was.Err != "" && was.Mode != want.Mode
+	s.opens = s.opens || was != nil && want != nil && was.Mode != want.Mode && (was.Err != "" || was.Kind == files.Dir && was.Mode&0o500 != 0o500)
 	if was == nil && want == nil || is(was, files.Dir) && is(want, files.Dir) {
 		if !identical(was, want) {
 			s.dirs[path] = true

@@ -3,7 +3,6 @@ package undo
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"belay/internal/hint"
@@ -59,8 +58,8 @@ func (sel Selection) matches(it *item) bool {
 		return true
 	case it.Target != host.LocalName && len(sel.Targets) > 0:
 		return it.Workspace == "" || sel.Workspace == "" || it.Workspace == sel.Workspace
-	case it.Workspace != "":
-		return it.Workspace == sel.Workspace || it.Workspace == sel.Dir
+	case it.Workspace != "": // its directory counts too: an action that makes or removes a .git moves the workspace
+		return it.Workspace == sel.Workspace || it.Workspace == sel.Dir || it.Dir == sel.Dir
 	}
 	return it.Dir == sel.Dir || sel.Workspace != "" && within(it.Dir, sel.Workspace)
 }
@@ -111,7 +110,7 @@ func (s *Store) settled(ctx context.Context, sel Selection, m *meter) (*ledger, 
 			err = v.settle(ctx, c)
 		}
 		if err != nil {
-			failed, err = fmt.Errorf("%q was cut short, and what it did cannot be worked out: %w", brief(in.Command), err), nil
+			failed, err = hint.Errorf("its snapshot is kept: mend that, and try again", "%q was cut short, and what it did cannot be worked out: %w", brief(in.Command), err), nil
 		}
 	}
 	l, err := s.readLedger()

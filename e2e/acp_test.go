@@ -142,11 +142,13 @@ func TestAnEditorsServersBecomeTools(t *testing.T) {
 	w := rig.New(t, Call("inner__run_command", object{"command": "echo $COLOUR"}), Say("ok"))
 	p := w.Peer("acp")
 	inner := object{"name": "inner", "command": rig.Binary(t), "args": []string{"mcp", "serve"}, "env": []object{{"name": "COLOUR", "value": "teal"}}}
-	e := editor{p, p.Call("session/new", object{"cwd": w.Dir, "mcpServers": []object{inner}}).At("result.sessionId")}
+	far := object{"type": "http", "name": "far", "url": w.Model.URL, "headers": []any{}}
+	e := editor{p, p.Call("session/new", object{"cwd": w.Dir, "mcpServers": []object{inner, far}}).At("result.sessionId")}
 	id := e.begin("use the server")
 	e.pick(e.question(), "run")
 	e.Await("id", id).Want(t, stopReason, "end_turn")
 	rig.Has(t, told(w), "teal")
+	rig.Has(t, e.Transcript(), "stdio MCP servers")
 }
 
 func TestAnEditorWorksOnAServer(t *testing.T) {

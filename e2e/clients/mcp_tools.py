@@ -57,7 +57,8 @@ async def call(client: Client, tool: str, ok: bool = True, **arguments: object) 
 async def tools_work(client: Client) -> None:
     assert (client.protocol_version == "2026-07-28") == (mode == "auto"), client.protocol_version
     listed = {tool.name for tool in (await client.list_tools()).tools}
-    assert listed == set("run_command read_file write_file list_dir install_package run_task diff undo".split()), listed
+    direct = {"run_command", "read_file", "write_file", "list_dir", "install_package"}
+    assert listed == direct | {"run_task", "diff", "undo"}, listed
 
     ran = await call(client, "run_command", ok=False, command="echo out; echo err >&2; exit 3")
     assert (ran["output"], ran["stdout"], ran["stderr"], ran["exit_code"]) == ("out\nerr\n", "out\n", "err\n", 3), ran

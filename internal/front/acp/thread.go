@@ -39,14 +39,11 @@ func (s *server) open(ctx context.Context, id sdk.SessionId, dir string, servers
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() || !filepath.IsAbs(dir) {
 		return nil, hint.Usagef("cwd is the absolute path of a directory", "cannot start in %.200q", dir)
 	}
-	own, err := connectors(servers, dir)
-	if err != nil {
-		return nil, err
-	}
+	own, notices := connectors(servers, dir)
 	if !s.target.IsLocal() {
 		dir = "" // the editor's directory is not on that machine
 	}
-	t := &thread{server: s, turn: make(chan struct{}, 1), view: view{early: true}}
+	t := &thread{server: s, turn: make(chan struct{}, 1), view: view{early: true, held: notices}}
 	ui := desk.UI{Approver: t, Sink: t.event}
 	place, err := s.app.Dial(ctx, s.target, ui, desk.DialOptions{Dir: dir})
 	if err != nil {
@@ -93,12 +90,12 @@ func (s *server) enrol(t *thread) error {
 	return nil
 }
 
-func connectors(servers []sdk.McpServer, dir string) ([]tool.Server, error) {
-	var own []tool.Server
+func connectors(servers []sdk.McpServer, dir string) (own []tool.Server, notices []string) {
 	for _, server := range servers {
 		given := server.Stdio
 		if given == nil {
-			return nil, hint.Usagef("add the others with belay mcp add NAME --url URL", "belay takes only stdio MCP servers from an editor")
+			notices = []string{"only the editor's stdio MCP servers are taken: add others with `belay mcp add NAME --url URL`"}
+			continue
 		}
 		env := map[string]string{}
 		for _, v := range given.Env {
@@ -106,7 +103,7 @@ func connectors(servers []sdk.McpServer, dir string) ([]tool.Server, error) {
 		}
 		own = append(own, tool.Server{Name: given.Name, Command: given.Command, Args: given.Args, Env: env, Dir: dir})
 	}
-	return own, nil
+	return own, notices
 }
 
 func commands(d *desk.Desk) sdk.SessionUpdate {

@@ -14,10 +14,10 @@ story(async ({ url, visit }) => {
   await page.keyboard.press("Enter");
 
   await user.button("Set up a model").click();
-  await page.getByLabel("OpenAI", { exact: true }).check();
-  await page.getByLabel("OpenAI API key").fill("scripted-key");
+  await page.getByLabel("DeepSeek", { exact: true }).check();
+  await page.getByLabel("DeepSeek API key").fill("scripted-key");
   await page.keyboard.press("Enter");
-  await user.see(".status-bar", "openai/");
+  await user.see(".status-bar", "deepseek/");
   await script({ text: "Hello there." });
   await user.ask("say hello to me, please");
   await user.see(".summary", "Hello there.");
@@ -28,10 +28,11 @@ story(async ({ url, visit }) => {
   await user.button(/^say hello/).click();
   await user.see(".feed", "Hello there.");
 
+  await user.idle();
   await page.keyboard.press("Alt+Shift+M");
-  await page.getByLabel("Search models").fill("openai/another");
-  await user.button("Use openai/another").click();
-  await user.see(".status-bar", "openai/another");
+  await page.getByLabel("Search models").fill("deepseek/another");
+  await user.button("Use deepseek/another").click();
+  await user.see(".status-bar", "deepseek/another");
 
   await user.button("Add a server").first().click();
   await page.getByLabel("Name", { exact: true }).fill("two words");
@@ -54,4 +55,4 @@ story(async ({ url, visit }) => {
   await page.reload();
   await user.button("时间线").waitFor();
   assert.equal(await page.locator("html").getAttribute("data-theme"), "light");
-}, { LLM_URL: "", LLM_API_KEY: "", LLM_MODEL: "", OLLAMA_HOST: `${given.OLLAMA_HOST ?? ""}/absent` });
+}, { LLM_URL: "", LLM_API_KEY: "", LLM_MODEL: "", ANTHROPIC_BASE_URL: "", OPENAI_BASE_URL: "", HF_BASE_URL: "", OLLAMA_HOST: `${given.OLLAMA_HOST ?? ""}/absent` });

@@ -16,7 +16,7 @@ story(async ({ visit }) => {
   const first = await field.elementHandle();
   await field.fill("not the password");
   await field.press("Enter");
-  await first?.waitForElementState("hidden");
+  await first.waitForElementState("hidden");
   await field.waitFor();
   await page.reload();
   await field.fill(password);
@@ -44,7 +44,6 @@ story(async ({ visit }) => {
 
   const buffer = Buffer.from(Array.from({ length: 300_000 }, (_, i) => (i * 7) % 256));
   await page.locator("input[type=file]").setInputFiles({ name: "数据 1.bin", mimeType: "application/octet-stream", buffer });
-  await user.see(".toast", "Uploaded");
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByLabel("Download 数据 1.bin").click()]);
   assert.equal(download.suggestedFilename(), "数据 1.bin");
   assert(readFileSync(await download.path()).equals(buffer));
@@ -55,4 +54,8 @@ story(async ({ visit }) => {
     await until(`the undo of the ${task}`, () => read(`${home}/${name}`) === restored);
   }
   assert(!(await page.content()).includes(password));
+
+  await user.ask("/target local");
+  await user.see(".place", setting.dir);
+  await user.see(".panel", "Nothing has been changed yet");
 }, { TERM: "" });

@@ -35,7 +35,8 @@ story(async ({ url, visit }) => {
   await page.reload();
   await user.screen("hello 世界");
   await user.focused(".xterm textarea");
-  await keyboard.press("Control+C");
+  await keyboard.press("Escape");
+  await until("normal mode", async () => !(await page.locator(".xterm-rows").innerText()).includes("INSERT"));
   await user.enter(":wq");
   await user.screen("colourful");
   await until("the file", () => read("poem.txt") === "hello 世界\n");
@@ -47,6 +48,7 @@ story(async ({ url, visit }) => {
   write("go", "");
   await reconnected;
   await user.screen("still42");
+  await page.locator(".offline").waitFor({ state: "detached" });
 
   await page.setViewportSize({ width: 900, height: 500 });
   const rows = page.locator(".xterm-rows > div");

@@ -49,8 +49,14 @@ export class User {
     await this.page.locator(selector).filter({ hasText: text, visible: true }).first().waitFor();
   }
 
-  async ask(text: string): Promise<void> {
+  /** Waits until no dialog is open and no task is at work. */
+  async idle(): Promise<void> {
+    await this.page.locator("dialog").waitFor({ state: "detached" });
     await this.button("Send").waitFor();
+  }
+
+  async ask(text: string): Promise<void> {
+    await this.idle();
     await this.page.getByLabel("Task", { exact: true }).fill(text);
     await this.button("Send").click();
     await this.see(".said", text);

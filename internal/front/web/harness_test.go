@@ -52,7 +52,10 @@ func newSite(t *testing.T, o Options, script ...modeltest.Turn) *site {
 	s := &site{t: t, home: home, dir: home + "/project", model: modeltest.New(t, script...)}
 	must(t, os.Mkdir(s.dir, 0o755))
 	t.Chdir(s.dir)
-	for _, pair := range append(s.model.Env(), "HOME="+home, "BELAY_HOME="+home+"/.belay", "TERM=dumb", "DBUS_SESSION_BUS_ADDRESS=unix:path="+home+"/no-bus") {
+	for _, pair := range append(s.model.Env(),
+		"HOME="+home, "BELAY_HOME="+home+"/.belay", "XDG_CONFIG_HOME="+home+"/.config", "XDG_CACHE_HOME="+home+"/.cache", "ZDOTDIR="+home,
+		"TERM=dumb", "DBUS_SESSION_BUS_ADDRESS=unix:path="+home+"/no-bus",
+	) {
 		name, value, _ := strings.Cut(pair, "=")
 		t.Setenv(name, value)
 	}

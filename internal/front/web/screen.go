@@ -14,7 +14,7 @@ import (
 const (
 	keptOutput = 256 << 10 // at least this much comes back after a reload, and at most twice as much is held
 	// window is how far output may run ahead of a browser. It is also what Ctrl+C has to wait for.
-	window   = 64 << 10
+	window   = 32 << 10
 	maxFrame = 16 << 10
 )
 

@@ -3,6 +3,8 @@
 package web
 
 import (
+	"context"
+	"errors"
 	"net/http"
 	"os"
 	"strings"
@@ -70,7 +72,7 @@ func TestLimits(t *testing.T) {
 	first.keys("stty size\r")
 	first.see("2 1000")
 	_ = first.conn.Write(t.Context(), websocket.MessageBinary, make([]byte, maxMessage+1)) // it may be cut off
-	if first.until("the end", func() bool { return first.err != nil }); os.IsTimeout(first.err) {
+	if first.until("the end", func() bool { return first.err != nil }); errors.Is(first.err, context.DeadlineExceeded) {
 		t.Fatal("a message over the limit was taken")
 	}
 	s.request(http.StatusRequestEntityTooLarge, "PUT /api/hosts", `{"name":"`+strings.Repeat("x", maxMessage))

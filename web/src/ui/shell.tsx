@@ -13,6 +13,7 @@ export function ShellView({ tab, inFront }: { tab: Tab; inFront: boolean }) {
   useEffect(() => {
     if (!inFront || !ref.current) return;
     if (!screen.term.element) screen.term.open(ref.current);
+    else if (!screen.term.element.isConnected) ref.current.append(screen.term.element); // after signing in again
     // A phone that only approves leaves the size to the desk where the shell is in use.
     const observer = new ResizeObserver(() => {
       if (screen.driver || (shown && document.hasFocus())) screen.claim();

@@ -149,12 +149,13 @@ func pairs(v *hujson.Value) (map[string]string, error) {
 		if err != nil {
 			return nil, err
 		}
+		if m.Value.Value.Kind() == 'n' {
+			continue
+		}
 		if all == nil {
 			all = map[string]string{}
 		}
-		if m.Value.Value.Kind() != 'n' {
-			all[nameOf(m)] = text
-		}
+		all[nameOf(m)] = text
 	}
 	return all, nil
 }

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -34,7 +33,7 @@ func TestFind(t *testing.T) {
 
 // catalogue reads the tools of twenty apps from Composio's documentation; docs/connectors.md says which.
 func catalogue(t *testing.T) (entries []Entry) {
-	dir := cmp.Or(os.Getenv("COMPOSIO_DOCS"), "../../../../shared/data/composio-docs")
+	dir := os.Getenv("COMPOSIO_DOCS")
 	action := regexp.MustCompile(`(?s)<Accordion title="([A-Z0-9_]+)">\n(.*?)\n\n\*\*Action Parameters\*\*(.*?)\*\*Action Response`)
 	field := regexp.MustCompile(`path="(.*?)"`)
 	for app := range strings.FieldsSeq(`airtable asana dropbox gmail googlecalendar googledocs googledrive googlesheets linear notion

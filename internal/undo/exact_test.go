@@ -32,7 +32,7 @@ func TestExact(t *testing.T) {
 		{"empty directories", "mkdir -p d/e/f", "rm -r d; mkdir -p x/y/z", "d x/y/z", ""},
 		{"read-only directories", "mkdir -p d/e; echo x > d/e/f; chmod 555 d/e d", "chmod -R u+w d; rm -r d; mkdir n; touch n/f; chmod 500 n", "d n", ""},
 		{"edit in a read-only directory", "mkdir d; echo x > d/f; chmod 555 d", "echo y > d/f", "d/f", ""},
-		{"directories closed to search", "mkdir -p d/e; echo x > d/e/f", "chmod 644 d/e d", "d", ""},
+		{"directories closed to search", "mkdir -p d/e; echo x > d/e/f; ln d/e/f link", "chmod 644 d/e d", "d", ""},
 		{"no permissions", "mkdir -p d/e; echo x > d/e/f; echo y > g", "chmod 0 d/e/f d/e d g", "d g", ""},
 		{"fifo", "mkfifo p", "rm p; mkfifo q", "p q", ""},
 		{"sparse", "truncate -s 5M s; echo x >> s; truncate -s 9M s", "rm s", "s", ""},

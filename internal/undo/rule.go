@@ -88,7 +88,11 @@ func (r *ruling) take(now, want *files.Entry) {
 		r.want = clone(want)
 		r.want.Err = now.Err
 	}
-	sameFile := is(r.after, now.Kind) && !replaced(r.before, r.after)
+	last := r.after
+	if is(last, files.Unknown) && is(r.before, now.Kind) {
+		last = now // it was out of sight when the action ended
+	}
+	sameFile := is(last, now.Kind) && !replaced(r.before, last)
 	switch {
 	case now.Kind == files.Dir:
 		r.inPlace = true

@@ -150,3 +150,26 @@ func TestACommandThatStartedIsNeverCalledNotRun(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestTheModelsWordsComeBeforeThePanel(t *testing.T) {
+	s, out := screen()
+	p := &Printer{Screen: s, AnswerElsewhere: true}
+	p.Event(event.Event{Type: event.Text, Text: "I will delete it."})
+	_, err := p.Before(&Prompter{s, &script{reads: []string{"y"}}}).Approve(t.Context(), event.Proposal{})
+	if err != nil || !strings.HasPrefix(out.String(), "I will delete it.\n╭") {
+		t.Errorf("%q, %v", out, err)
+	}
+}
+
+func TestARunawayCommandDoesNotFloodTheLog(t *testing.T) {
+	s, out := screen()
+	p := &Printer{Screen: s}
+	for range 100 {
+		p.Event(event.Event{Type: event.Output, Text: strings.Repeat("y\n", 32<<10)})
+	}
+	p.Event(event.Event{Type: event.Start, Action: &event.Action{Command: "echo"}})
+	p.Event(event.Event{Type: event.Output, Text: "next"})
+	if got := out.String(); len(got) > 2*maxStreamed || strings.Count(got, "not shown") != 1 || !strings.HasSuffix(got, "next") {
+		t.Errorf("%d bytes, ending in %q", len(got), got[len(got)-80:])
+	}
+}

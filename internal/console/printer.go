@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -25,13 +26,16 @@ type Printer struct {
 	held     strings.Builder
 	steps    int
 	changed  bool
-	streamed bool   // the running action has shown its output
+	streamed int    // bytes of the running action's output so far
 	approved string // the action whose panel was just shown
 	started  string // the action that began last
 	slow     string // the progress last reported where there is no status line
 }
 
-const maxDiffLines = 40
+const (
+	maxDiffLines = 40
+	maxStreamed  = 1 << 20 // a runaway command must not fill the disk through a log of progress
+)
 
 // Event shows e. It is an event.Sink.
 func (p *Printer) Event(e event.Event) {
@@ -50,9 +54,7 @@ func (p *Printer) Event(e event.Event) {
 	case event.Start:
 		p.start(*e.Action)
 	case event.Output:
-		if p.streamed = true; !p.InPlace {
-			p.write(plain.Text(strings.ReplaceAll(ansi.Strip(e.Text), "\r\n", "\n")))
-		}
+		p.output(e.Text)
 	case event.End:
 		p.end(*e.Action, *e.Outcome)
 	case event.Progress:
@@ -62,6 +64,24 @@ func (p *Printer) Event(e event.Event) {
 	case event.Result:
 		p.card(e)
 	}
+}
+
+// Before returns an Approver whose panels come after all that the model has said.
+func (p *Printer) Before(a event.Approver) event.Approver {
+	if a == (event.Nobody{}) {
+		return a
+	}
+	return afterText{a, p}
+}
+
+type afterText struct {
+	event.Approver
+	printer *Printer
+}
+
+func (a afterText) Approve(ctx context.Context, p event.Proposal) (event.Verdict, error) {
+	a.printer.endText(false)
+	return a.Approver.Approve(ctx, p)
 }
 
 // Error shows a cause and its remedy.
@@ -93,6 +113,17 @@ func (p *Printer) endText(isAnswer bool) {
 	if p.prose.begun {
 		p.write(p.prose.end(p.Colour))
 		p.freshLine()
+	}
+}
+
+func (p *Printer) output(text string) {
+	before := p.streamed
+	if p.streamed += len(text); p.InPlace || before > maxStreamed {
+		return
+	}
+	p.write(plain.Text(strings.ReplaceAll(ansi.Strip(text), "\r\n", "\n")))
+	if p.streamed > maxStreamed {
+		p.Lines(p.paint(dim, "  … the rest of its output is not shown"))
 	}
 }
 
@@ -131,7 +162,7 @@ func (p *Printer) title(a event.Action) string {
 
 func (p *Printer) start(a event.Action) {
 	p.steps++
-	p.streamed, p.started = false, a.ID
+	p.streamed, p.started = 0, a.ID
 	line := p.title(a)
 	if a.Confined {
 		line += p.paint(dim, "  (confined)")
@@ -173,7 +204,7 @@ func (p *Printer) end(a event.Action, o event.Outcome) {
 	}
 	switch {
 	case o.Fate == event.Ran:
-		if !p.streamed && o.Output != "" && a.Diff == "" {
+		if p.streamed == 0 && o.Output != "" && a.Diff == "" {
 			p.Lines(p.paint(dim, "  "+glimpse(o.Output)))
 		}
 		if o.ExitCode != 0 && !o.Interrupted {

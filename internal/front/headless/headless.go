@@ -47,7 +47,7 @@ func (f *Front) TaskUI() desk.UI {
 		return desk.UI{Approver: f.approver, Sink: writeJSON}
 	}
 	printer := &console.Printer{Screen: f.screen, AnswerElsewhere: true}
-	return desk.UI{Approver: f.approver, Sink: func(e event.Event) {
+	return desk.UI{Approver: printer.Before(f.approver), Sink: func(e event.Event) {
 		// The answer comes before the card that sums the task up.
 		if e.Type == event.Result && (e.Status == event.Done || e.Status == event.Refused) {
 			f.screen.Status("")

@@ -31,7 +31,7 @@ func Run(ctx context.Context, app *desk.App, o seat.Options) (int, error) {
 	keys := &keyboard{}
 	printer := &console.Printer{Screen: screen, InPlace: true}
 	o.Front = seat.Front{
-		UI:  desk.UI{Approver: &console.Prompter{Screen: screen, Keyboard: keys}, Sink: printer.Event},
+		UI:  desk.UI{Approver: printer.Before(&console.Prompter{Screen: screen, Keyboard: keys}), Sink: printer.Event},
 		Out: screen, Print: screen.Lines, Fail: screen.Error, Colour: screen.Colour,
 	}
 	o.Cols, o.Rows = size()

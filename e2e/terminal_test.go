@@ -244,7 +244,7 @@ func TestTheResendKeyAndADoubtfulLine(t *testing.T) {
 	term.See("not found")
 	term.Ready()
 	term.Press("C-]")
-	term.See("resent")
+	term.See("as a task: gti status", "resent")
 	rig.Has(t, told(w), "</context>\ngti status")
 	term.Enter("rm old logs")
 	term.See("a command or a task")
@@ -257,4 +257,13 @@ func TestTheResendKeyAndADoubtfulLine(t *testing.T) {
 	term.Press("Enter")
 	term.See("cannot remove")
 	w.Want("logs", rig.Missing)
+}
+
+func TestAResumedConversationIsNamedAndLeavesThePromptAlone(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t, Say("planned"), Say("again"))
+	w.Belay(0, "-p", "--plan", "tidy the garden")
+	term := w.Terminal("belay --shell bash --continue")
+	term.Enter("please go on")
+	term.See("please go on", `resumed "tidy the garden"`, "plan mode", "again")
 }

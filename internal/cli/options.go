@@ -185,12 +185,17 @@ func (o *options) openDesk(ctx context.Context, ui desk.UI) (*desk.Desk, error) 
 }
 
 // goOn resumes the conversation that the flags name, if any.
-func (o *options) goOn(ctx context.Context, d *desk.Desk) error {
+func (o *options) goOn(ctx context.Context, d *desk.Desk) (err error) {
 	switch {
 	case o.continues:
-		return d.Continue(ctx)
+		err = d.Continue(ctx)
 	case o.resume != "":
-		return d.Resume(o.resume)
+		err = d.Resume(o.resume)
+	default:
+		return nil
 	}
-	return nil
+	if err == nil {
+		d.UI.Sink.Notice(d.Resumed())
+	}
+	return err
 }

@@ -133,8 +133,13 @@ func slashResume(ctx context.Context, d *Desk, id string) (string, error) {
 	} else {
 		err = d.Resume(id)
 	}
+	return d.Resumed(), err
+}
+
+// Resumed says which conversation has just been taken up, and what came back with it.
+func (d *Desk) Resumed() string {
 	c := d.conversation
-	return plain.Line(fmt.Sprintf("resumed %q: %s, %s, %s mode", c.Name, plain.Count(c.Count, "message"), c.Model, c.Mode)), err
+	return plain.Line(fmt.Sprintf("resumed %q: %s, %s, %s mode", c.Name, plain.Count(c.Count, "message"), c.Model, c.Mode))
 }
 
 func slashDelete(_ context.Context, d *Desk, id string) (string, error) {

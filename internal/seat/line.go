@@ -7,6 +7,7 @@ import (
 	"belay/internal/desk"
 	"belay/internal/event"
 	"belay/internal/host"
+	"belay/internal/plain"
 	"belay/internal/policy"
 	"belay/internal/route"
 	"belay/internal/shell"
@@ -67,6 +68,8 @@ func (s *Seat) answer(ctx context.Context, session *shell.Session, line *shell.L
 		return back("!" + s.last.text)
 	default:
 		e.text = s.last.text
+		line.Take()
+		s.o.Print("as a task: " + plain.Line(e.text))
 	}
 	if strings.TrimSpace(e.text) != "" {
 		s.last = e

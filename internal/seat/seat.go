@@ -33,7 +33,7 @@ type Options struct {
 	Target     remote.Target
 	Password   string // for Target's own password prompt
 	Cols, Rows int
-	// Opened, if set, is called with the desk before the first prompt is answered.
+	// Opened, if set, is called with the desk before the first prompt is answered. Its notices come with the first task.
 	Opened func(ctx context.Context, d *desk.Desk) error
 	// Plain leaves every line that is typed to the shell. Tasks then come through Submit.
 	Plain bool
@@ -57,6 +57,8 @@ type Seat struct {
 	session *shell.Session // the one in front; nil while connecting
 	place   desk.Place     // its place
 	keys    keyboard
+	opening bool          // Opened is at work
+	held    []event.Event // what it had to say
 }
 
 // New returns a Seat that has not started.
@@ -143,7 +145,29 @@ func (s *Seat) sit(ctx context.Context, session *shell.Session, place desk.Place
 	if err != nil || s.o.Opened == nil {
 		return err
 	}
+	s.holdNotices(true)
+	defer s.holdNotices(false)
 	return s.o.Opened(ctx, s.desk)
+}
+
+func (s *Seat) holdNotices(hold bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.opening = hold
+}
+
+// inTurn keeps a notice that would land on the first prompt, and gives it back with the first task.
+func (s *Seat) inTurn(e event.Event) (due []event.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.opening && e.Type == event.Notice:
+		s.held = append(s.held, e)
+		return nil
+	case e.Type == event.Task:
+		due, s.held = s.held, nil
+	}
+	return append([]event.Event{e}, due...)
 }
 
 // serve answers a session's lines until it ends. After a line that asks to go elsewhere, it stays only if stay says so.
@@ -177,7 +201,9 @@ func (s *Seat) watch(e event.Event) {
 	if e.Type == event.End {
 		s.commandRuns(false)
 	}
-	s.o.Sink(e)
+	for _, due := range s.inTurn(e) {
+		s.o.Sink(due)
+	}
 	if e.Type == event.Start && e.Action.Shell {
 		s.commandRuns(true)
 	}

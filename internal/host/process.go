@@ -44,8 +44,8 @@ func follow(ctx context.Context, cmd *exec.Cmd, c Command, terminal bool) (Resul
 	r := wait(ctx, cmd, c, out)
 	out.drain()
 	r.Stdout, r.Stderr, r.Truncated = stdout.String(), stderr.String(), stdout.Truncated() || stderr.Truncated()
-	if !terminal && r.ExitCode != 0 && wantedTerminal(c, r) {
-		r.Note = "it may have wanted an answer, and there is no terminal to give one"
+	if !terminal || c.readsNothing() {
+		r.Note = Unanswered(c, r)
 	}
 	return r, nil
 }
@@ -98,11 +98,16 @@ func wait(ctx context.Context, cmd *exec.Cmd, c Command, out *outlets) (r Result
 	}
 }
 
-func wantedTerminal(c Command, r Result) bool {
+// Unanswered is the note for a command that had no terminal and seems to have failed for that reason, or "".
+func Unanswered(c Command, r Result) string {
 	text := strings.ToLower(r.Stderr)
-	return strings.Contains(text, "terminal") || strings.Contains(text, "tty") || strings.Contains(text, "eoferror") ||
-		c.Stdin == nil && strings.Contains(" "+c.Text, " read ")
+	if r.ExitCode != 0 && (strings.Contains(text, "terminal") || strings.Contains(text, "tty") || strings.Contains(text, "eoferror") || c.readsNothing()) {
+		return "it may have wanted an answer, and there is no terminal to give one"
+	}
+	return ""
 }
+
+func (c Command) readsNothing() bool { return c.Stdin == nil && strings.Contains(" "+c.Text, " read ") }
 
 // outlets carries a process's output to one goroutine, and outlives the step:
 // a background child that wrote to a closed pipe would be killed.

@@ -283,6 +283,8 @@ func (j *job) conclude() error {
 	}
 	if j.result.ExitCode != 0 && strings.Contains(j.result.Stderr, "sudo: a ") {
 		j.result.Note = "sudo wanted a password, and this connection has no terminal"
+	} else if j.result.Note == "" {
+		j.result.Note = host.Unanswered(j.Command, j.result)
 	}
 	// The list ends in ":", and is missing after exit or exec.
 	if exports, whole := strings.CutSuffix(j.exports.String(), "\n:\n"); whole {

@@ -37,6 +37,9 @@ func behavesLikeAShell(t *testing.T, h host.Host, dir string) {
 	}
 	wantOutput(t, h, "cat; echo no input", "no input")
 
+	if r, err = h.Run(t.Context(), host.Command{Text: "read answer"}); !strings.Contains(r.Note, "no terminal") {
+		t.Fatal(r, err)
+	}
 	binary := bytes.Repeat([]byte("\x00\x1e\xff\r\n"), 50_000)
 	var echoed bytes.Buffer
 	_, err = h.Run(t.Context(), host.Command{Text: "cat", Stdin: bytes.NewReader(binary), Stdout: &echoed})

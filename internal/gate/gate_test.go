@@ -281,3 +281,12 @@ func TestOutputEventsHoldWholeCharacters(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestWhatCouldLeaveTheWorkspaceAsksWhereNothingConfines(t *testing.T) {
+	f := newFixture(t, undo.Options{})
+	f.Host, f.Workspace, f.Rules.Mode = renamed{f.Host}, f.dir, policy.Undoable
+	must(t, os.MkdirAll(f.dir+"/.git/hooks", 0o755))
+	must(t, os.WriteFile(f.dir+"/.git/hooks/pre-commit", []byte("#!/bin/sh\n"), 0o755))
+	f.do(f.task(), "touch a", event.Ran)
+	f.do(f.task(), "git commit -m x", event.Unapproved)
+}

@@ -88,7 +88,8 @@ func (t *Task) judge(ctx context.Context, p *plan, mayConfine bool) error {
 		p.verdict = policy.JudgeFiles(a.Tool, a.Reads, a.Writes, c)
 	}
 	confine := mayConfine && (p.verdict.Opaque || p.verdict.Blind) && !g.Rules.Yes && g.local() && t.Workspace != "" && sandbox.Available() == nil
-	p.decision = policy.Decide(p.verdict, t.rules(), policy.Facts{CanConfine: confine, Undoable: g.Store != nil})
+	undoable := g.Store != nil && (confine || !p.verdict.HiddenOutside)
+	p.decision = policy.Decide(p.verdict, t.rules(), policy.Facts{CanConfine: confine, Undoable: undoable})
 	if a.Asks != "" && p.decision.Do != policy.Refuse && !g.Rules.Yes && !policy.NamedBy(t.rules().Allow, a.Tool) {
 		p.decision = policy.Decision{Do: policy.Ask, Reason: a.Asks}
 	}

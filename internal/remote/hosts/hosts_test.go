@@ -200,3 +200,11 @@ func TestServiceAndSandbox(t *testing.T) {
 	_, err := hosts.Sandbox("vm", "/w")
 	wantUsage(t, err, "docker:IMAGE")
 }
+
+func TestARememberedLoginFollowsItsHostsPolicy(t *testing.T) {
+	b, _ := open(t, map[string]string{".belay/config.toml": "[target.prod]\nhost = \"prod.example\"\npolicy = \"deny-all\"\n"})
+	check(t, b.Add(remote.Target{Name: "root@prod:2222", Host: "prod", User: "root", Port: 2222}))
+	if got, err := b.One("root@prod:2222"); err != nil || got.Policy != "deny-all" {
+		t.Errorf("%+v, %v", got, err)
+	}
+}

@@ -33,6 +33,10 @@ func (b *Book) Resolve(list string) ([]remote.Target, error) {
 			return nil, err
 		}
 		for _, t := range found {
+			// A remembered root@prod is under the policy that prod has now.
+			if spelt, err := Parse(t.Name); err == nil && entries[t.Name].Source == Saved {
+				t.Policy = cmp.Or(entries[spelt.Host].Policy, t.Policy)
+			}
 			if !slices.ContainsFunc(targets, func(other remote.Target) bool { return other.Name == t.Name }) {
 				targets = append(targets, t)
 			}

@@ -169,7 +169,7 @@ func echo(t *tab, env []string) error {
 	if err != nil {
 		return err
 	}
-	for _, percentile := range []int{50, 95} {
+	for _, percentile := range []int{50, 95, 99} {
 		i := keystrokes * percentile / 100
 		fmt.Printf("| Added to a keystroke's echo, over bash in a bare PTY (percentile %d of %d) | %s | under 5 ms |\n", percentile, keystrokes, kit.MS(served[i]-bare[i]))
 	}

@@ -83,6 +83,14 @@ func (s *Seat) carryOut(ctx context.Context, session *shell.Session, text string
 	return nil
 }
 
+// help leaves out the keys of a prompt that routes nothing.
+func (s *Seat) help() string {
+	if s.o.Plain {
+		return "Type a sentence for belay to carry out, or a command.\n  ?TEXT is always a task, and !TEXT always a command.\n"
+	}
+	return help
+}
+
 // pass leaves a line to the shell, as a plain terminal would.
 func pass(line *shell.Line) (finish func()) {
 	if line.Resend {

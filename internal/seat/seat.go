@@ -140,7 +140,7 @@ func (s *Seat) sit(ctx context.Context, session *shell.Session, place desk.Place
 	var err error
 	s.desk, err = s.app.Open(desk.Options{
 		UI: desk.UI{Approver: s.o.Approver, Sink: s.watch}, Place: place, Colour: s.o.Colour,
-		Slashes: s.slashes(), Help: help, Recent: s.recent,
+		Slashes: s.slashes(), Help: s.help(), Recent: s.recent,
 	})
 	if err != nil || s.o.Opened == nil {
 		return err

@@ -25,7 +25,7 @@ func TestTheQuickestViewerSetsThePace(t *testing.T) {
 		}
 		s := newScreen(size{80, 24})
 		quick, stalled := s.attach(0), s.attach(0)
-		go s.Write(flood)
+		go func() { _, _ = s.Write(flood) }()
 		synctest.Wait()
 		if written, _ := s.held(); written > window+maxFrame {
 			t.Fatalf("%d bytes were taken with nobody reading", written)

@@ -70,7 +70,7 @@ func (s *Session) perform(ctx context.Context, st *step, text string, c host.Com
 	s.mu.Lock()
 	switch {
 	case s.ended:
-		err = errEnded
+		err = errGone
 	case s.line == nil || s.line.state != lineTaken:
 		err = errors.New("the shell is the user's until belay takes a line")
 	case s.step.running():
@@ -108,6 +108,8 @@ func (s *Session) perform(ctx context.Context, st *step, text string, c host.Com
 	}
 	return r, errors.Join(err, st.err)
 }
+
+var errGone = hint.Errorf("no command can run until the user's next task", "not run: %w", errEnded)
 
 var errUnstoppable = hint.Errorf("it has the keyboard again once the task ends", "the command does not stop")
 

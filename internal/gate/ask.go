@@ -82,7 +82,7 @@ func (t *Task) ask(ctx context.Context, p *plan) (event.Verdict, error) {
 	}
 	g.Sink(event.Event{Type: event.Approval, Action: &p.shown, Text: string(verdict.Choice)})
 	if proposal.Rule != "" && (verdict.Choice == event.Allow || verdict.Choice == event.Save) {
-		g.Allowed.add(g.Host.Name(), proposal.Rule)
+		g.Allowed.add(grant{g.Host.Name(), proposal.Rule, p.verdict.Class})
 		if verdict.Choice == event.Save && g.Allowed.Save != nil {
 			if err := g.Allowed.Save(proposal.Rule); err != nil {
 				g.Sink(event.Event{Type: event.Notice, Text: "the rule was not saved: " + err.Error(), Hint: hint.Of(err)})

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"slices"
-	"sync"
 	"time"
 
 	"belay/internal/event"
@@ -34,30 +32,6 @@ type Gate struct {
 	MaxOutput int
 
 	assigned sync.Map // shell variables that a model has set, which the policy must not take for the user's
-}
-
-// Allowed holds the rules that the user has added while belay runs, by target:
-// an OK for the laptop is no OK for production.
-type Allowed struct {
-	Save func(rule string) error // keeps a rule for later runs
-
-	mu    sync.Mutex
-	rules map[string][]string
-}
-
-func (a *Allowed) add(target, rule string) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.rules == nil {
-		a.rules = map[string][]string{}
-	}
-	a.rules[target] = append(a.rules[target], rule)
-}
-
-func (a *Allowed) list(target string) []string {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return slices.Clone(a.rules[target])
 }
 
 // A Task is a run of actions that one undo takes back.

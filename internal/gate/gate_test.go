@@ -146,6 +146,7 @@ func TestAnAllowedKindHoldsForOneTarget(t *testing.T) {
 	f.do(f.task(), "mkdir a", event.Ran)
 	f.do(f.task(), "mkdir b", event.Ran)
 	f.do(f.task(), "mkdir c; rmdir a", event.Unapproved)
+	f.do(f.task(), "mkdir ../beyond", event.Unapproved)
 	f.Host = renamed{f.Host}
 	f.do(f.task(), "mkdir d", event.Unapproved)
 }

@@ -55,9 +55,9 @@ func (t *Task) plan(ctx context.Context, a Action, mayConfine bool) (*plan, erro
 
 func (p *plan) changes() bool { return p.verdict.Class != policy.Read && !p.verdict.Query }
 
-func (t *Task) rules() policy.Rules {
+func (t *Task) rules(v policy.Verdict) policy.Rules {
 	r := t.gate.Rules
-	r.Mode, r.Allow = t.Mode(), slices.Concat(r.Allow, t.gate.Allowed.list(t.gate.Host.Name()))
+	r.Mode, r.Allow = t.Mode(), slices.Concat(r.Allow, t.gate.Allowed.list(t.gate.Host.Name(), v.Class))
 	return r
 }
 
@@ -89,8 +89,8 @@ func (t *Task) judge(ctx context.Context, p *plan, mayConfine bool) error {
 	}
 	confine := mayConfine && (p.verdict.Opaque || p.verdict.Blind) && !g.Rules.Yes && g.local() && t.Workspace != "" && sandbox.Available() == nil
 	undoable := g.Store != nil && (confine || !p.verdict.HiddenOutside)
-	p.decision = policy.Decide(p.verdict, t.rules(), policy.Facts{CanConfine: confine, Undoable: undoable})
-	if a.Asks != "" && p.decision.Do != policy.Refuse && !g.Rules.Yes && !policy.NamedBy(t.rules().Allow, a.Tool) {
+	p.decision = policy.Decide(p.verdict, t.rules(p.verdict), policy.Facts{CanConfine: confine, Undoable: undoable})
+	if a.Asks != "" && p.decision.Do != policy.Refuse && !g.Rules.Yes && !policy.NamedBy(t.rules(p.verdict).Allow, a.Tool) {
 		p.decision = policy.Decision{Do: policy.Ask, Reason: a.Asks}
 	}
 	if why := t.veto(p); why != "" && p.decision.Do != policy.Refuse {
@@ -150,10 +150,10 @@ func (t *Task) cover(ctx context.Context, p *plan) error {
 		}
 	}
 	if !assessed.Complete || assessed.OverBudget {
-		p.decision = policy.Decide(v, t.rules(), policy.Facts{})
+		p.decision = policy.Decide(v, t.rules(p.verdict), policy.Facts{})
 	}
 	if p.decision.Do == policy.Run && !g.Rules.Yes {
-		tiered := t.rules()
+		tiered := t.rules(p.verdict)
 		tiered.Mode = policy.Tiered
 		switch {
 		case assessed.OverBudget:

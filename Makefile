@@ -1,5 +1,5 @@
 export CGO_ENABLED := 0
-export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/python/bin:$(PATH)
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 .PHONY: run build page deps test lint release cross
 .NOTPARALLEL:
@@ -39,7 +39,7 @@ lint: $(PAGE_DEPS)
 	golangci-lint run ./...
 	cd web && npm run --silent lint
 	e2e/clients/lint
-	ruff check --no-cache bench/harbor && ruff format --no-cache --check bench/harbor
+	.tools/python/bin/ruff check --no-cache bench/harbor && .tools/python/bin/ruff format --no-cache --check bench/harbor
 
 release:
 	goreleaser release --clean --skip=publish $(if $(shell git tag --points-at HEAD),,--snapshot)

@@ -77,14 +77,14 @@ func TestTheWrappedShellTravels(t *testing.T) {
 
 func TestADroppedLinkComesBackInTheSameDirectory(t *testing.T) {
 	t.Parallel()
-	w := rig.New(t, Run("echo once >> ~/count; printf 'wait%s\\n' ing; sleep 600"), Run("pwd"), Say("unsure"))
+	w := rig.New(t, Run("echo once >> ~/count; printf 'wait%s\\n' ing; sleep 600"))
 	s := server(w, sshtest.Options{Shell: "bash"})
 	term := w.Terminal("belay --yes connect " + sshtest.Alias)
 	term.Enter("cd /usr/share")
 	term.Enter("please count and wait")
 	term.See("waiting")
 	s.Cut()
-	term.See("waiting", "unknown", "no command can run", "far "+rig.Prompt)
+	term.See("waiting", "failed", "outcome is unknown", "far "+rig.Prompt)
 	term.Enter("echo in:$PWD")
 	term.See("in:/usr/share")
 	wantThere(t, s, "count", "once\n")

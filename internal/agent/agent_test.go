@@ -12,7 +12,9 @@ import (
 	"belay/internal/undo"
 )
 
-func call(args string) model.Call { return model.Call{Name: "run_command", Args: json.RawMessage(args)} }
+func call(args string) model.Call {
+	return model.Call{Name: "run_command", Args: json.RawMessage(args)}
+}
 
 func TestAFailureIsRetriedOnceUntilSomethingChanges(t *testing.T) {
 	var w watch

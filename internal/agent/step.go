@@ -39,6 +39,10 @@ func (r *run) step(ctx context.Context, call model.Call) error {
 	if outcome.Interrupted {
 		return errInterrupted
 	}
+	if outcome.Unknown {
+		// Left to itself, a model would try it again.
+		return hint.Errorf("check what it did, then ask belay to go on", "stopped, since a command's outcome is unknown")
+	}
 	return r.watch.after(call, outcome)
 }
 

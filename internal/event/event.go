@@ -120,6 +120,7 @@ type Outcome struct {
 	Truncated   bool   `json:"truncated,omitempty"`
 	TimedOut    bool   `json:"timed_out,omitempty"`
 	Interrupted bool   `json:"interrupted,omitempty"`
+	Unknown     bool   `json:"unknown,omitempty"` // the link dropped while it ran
 	Changes     bool   `json:"-"`                 // the action was of a kind that changes something
 	Note        string `json:"note,omitempty"`    // why it did not run, or what else to know
 	Changed     string `json:"changed,omitempty"` // one line on what changed

@@ -179,7 +179,7 @@ func (t *Task) cover(ctx context.Context, p *plan) error {
 		p.shown.Undo = event.Undoable
 	case saves:
 		p.shown.Undo = event.Partly
-	default:
+	case uncovered != "":
 		p.shown.Undo = event.NotUndoable
 	}
 	return nil

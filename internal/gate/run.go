@@ -118,6 +118,7 @@ func (t *Task) command(ctx context.Context, p *plan) event.Outcome {
 	outcome := ran(r, t.Timeout)
 	if err != nil {
 		outcome.Fate, outcome.ExitCode, outcome.Note = event.Broken, 1, hint.Text(err)
+		outcome.Unknown = errors.Is(err, host.ErrOutcomeUnknown)
 	}
 	if cell != nil {
 		outcome.Note = join(outcome.Note, release(cell))

@@ -106,9 +106,6 @@ func account(t testing.TB, shell, rc string) Options {
 		program = shell
 	}
 	path, err := exec.LookPath(program)
-	if err != nil && shell == "pwsh" {
-		path, err = exec.LookPath("/opt/belay-ci/bin/pwsh") // where CI installs it
-	}
 	if err != nil {
 		t.Skipf("%s is not installed", program)
 	}

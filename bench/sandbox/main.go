@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"belay/bench/kit"
 	"belay/internal/guard"
-	"belay/internal/hint"
 	"belay/internal/sandbox"
 )
 
@@ -23,24 +23,16 @@ const (
 
 func main() {
 	sandbox.Main()
-	if err := run(); err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", hint.Text(err))
-		os.Exit(1)
-	}
+	kit.Main(run)
 }
 
-func run() error {
+func run(dir string) error {
 	began := time.Now()
 	if err := sandbox.Available(); err != nil {
 		return err
 	}
 	probe := time.Since(began)
-	dir, err := os.MkdirTemp("", "belay-bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	belay, err := binary(dir)
+	belay, err := kit.Binary(dir)
 	if err != nil {
 		return err
 	}
@@ -54,22 +46,8 @@ func run() error {
 			return err
 		}
 	}
-	fmt.Printf("| Trying confinement, once a process | %s | | |\n", ms(probe))
+	fmt.Printf("| Trying confinement, once a process | %s | | |\n", kit.MS(probe))
 	return guards()
-}
-
-// binary is the belay named as the argument, or a new build. As a helper it starts more slowly than this program.
-func binary(dir string) (string, error) {
-	if len(os.Args) > 1 {
-		return filepath.Abs(os.Args[1])
-	}
-	belay := filepath.Join(dir, "belay")
-	build := exec.Command("go", "build", "-o", belay, "./cmd/belay")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building belay: %w\n%s", err, out)
-	}
-	return belay, nil
 }
 
 // project makes a repository, and a home with credentials to hide and caches to shadow.
@@ -144,8 +122,6 @@ func row(name, target string, measure func() (time.Duration, error)) error {
 		}
 	}
 	slices.Sort(times)
-	fmt.Printf("| %s | %s | %s | %s |\n", name, ms(times[rounds/2]), ms(times[rounds*9/10]), target)
+	fmt.Printf("| %s | %s | %s | %s |\n", name, kit.MS(times[rounds/2]), kit.MS(times[rounds*9/10]), target)
 	return nil
 }
-
-func ms(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }

@@ -51,25 +51,31 @@ type bench struct {
 	edits  int
 }
 
+// newBench puts the files to edit on the server. The caller closes the store.
+func newBench(s *sshtest.Server) (*bench, error) {
+	settings, err := config.Load(config.Options{Dir: s.Dir, Environ: []string{"HOME=" + s.Dir, "BELAY_HOME=" + s.Dir + "/belay"}})
+	if err = errors.Join(err, s.WriteFile("app.conf", "port 80\n"), s.WriteFile("notes", "edit 0\n")); err != nil {
+		return nil, err
+	}
+	b := &bench{server: s, book: hosts.Open(settings), tools: tool.Builtins()}
+	b.store, err = undo.Open(s.Dir+"/undo", undo.Options{MaxStoreBytes: 5e9, MaxSnapshotBytes: 2e9, KeepDays: 14})
+	return b, err
+}
+
 func run(ctx context.Context) error {
 	s, err := sshtest.Launch(sshtest.Options{Latency: latency})
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	settings, err := config.Load(config.Options{Dir: s.Dir, Environ: []string{"HOME=" + s.Dir, "BELAY_HOME=" + s.Dir + "/belay"}})
-	if err != nil {
-		return err
-	}
-	b := &bench{server: s, book: hosts.Open(settings), tools: tool.Builtins()}
-	err = errors.Join(s.WriteFile("app.conf", "port 80\n"), s.WriteFile("notes", "edit 0\n"))
 	for i := 0; i < treeFiles && err == nil; i++ {
 		err = s.WriteFile(fmt.Sprintf("project/d%d/file%d.txt", i/20, i), fmt.Sprintln("file", i))
 	}
 	if err != nil {
 		return err
 	}
-	if b.store, err = undo.Open(s.Dir+"/undo", undo.Options{MaxStoreBytes: 5e9, MaxSnapshotBytes: 2e9, KeepDays: 14}); err != nil {
+	b, err := newBench(s)
+	if err != nil {
 		return err
 	}
 	defer b.store.Close()

@@ -65,3 +65,11 @@ func Glance(files FS) FS {
 	}
 	return files
 }
+
+// Preview is a Glance for a file that is about to be read: one of up to limit bytes comes along with the first look at it.
+func Preview(files FS, limit int64) FS {
+	if far, ok := files.(interface{ Preview(limit int64) FS }); ok {
+		return far.Preview(limit)
+	}
+	return files
+}

@@ -28,7 +28,9 @@ type site struct {
 }
 
 // likeRedHat is a minimal installation whose sh is bash.
-var likeRedHat = map[string]string{"/bin/sh": "/bin/bash", "/usr/bin/getfattr": "/bin/false", "/usr/bin/setsid": "/dev/null"}
+var likeRedHat = map[string]string{
+	"/bin/sh": "/bin/bash", "/usr/bin/getfattr": "/bin/false", "/usr/bin/setsid": "/dev/null", "/usr/bin/sha256sum": "/bin/false",
+}
 
 // everySite runs a test on each family of tools, and through sudo.
 func everySite(t *testing.T, test func(*testing.T, site)) {

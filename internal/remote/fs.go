@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -120,25 +121,50 @@ func (d download) Close() error {
 }
 
 func (f shellFS) WriteFile(ctx context.Context, name string, r io.Reader) error {
-	if err := checkPaths(name); err != nil {
+	_, err := f.write(ctx, "true", name, r)
+	return err
+}
+
+// Replace makes shellFS a host.Replacer. The target compares and writes with no round trip in between.
+func (f shellFS) Replace(ctx context.Context, old host.Version, data []byte) error {
+	if err := checkPaths(old.Path); err != nil {
 		return err
+	}
+	sum := ""
+	if old.Exists {
+		sum = fmt.Sprintf("%x", sha256.Sum256(old.Data))
+	}
+	said, err := f.write(ctx, plain.Quote("_unchanged", old.Path, old.Real, sum), old.Real, bytes.NewReader(data))
+	switch said {
+	case "changed":
+		return host.ErrChanged
+	case "unknown":
+		return errors.ErrUnsupported
+	}
+	return err
+}
+
+// write writes a file if the shell command condition succeeds, and returns what that printed.
+func (f shellFS) write(ctx context.Context, condition, name string, r io.Reader) (string, error) {
+	if err := checkPaths(name); err != nil {
+		return "", err
 	}
 	data, discard, err := measure(r)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer discard()
 	fill, how, err := data.script()
 	if err != nil {
-		return err
+		return "", err
 	}
 	var uploads []contents
 	if data.streamed() {
 		uploads = append(uploads, data)
 	}
 	stdin, uploaded := upload(uploads)
-	_, err = f.host.output(ctx, request{script: fill + plain.Quote("_write", name, how), stdin: stdin, once: true})
-	return cmp.Or(uploaded(), pathError("write", name, err))
+	said, err := f.host.output(ctx, request{script: fill + condition + " && " + plain.Quote("_write", name, how), stdin: stdin, once: true})
+	return chomp(string(said)), cmp.Or(uploaded(), pathError("write", name, err))
 }
 
 // measure takes in all of r, since only a known size lets the target tell a whole upload from a broken one.

@@ -5,6 +5,7 @@ package remote_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -90,6 +91,61 @@ func TestAGlanceAsksOnce(t *testing.T) {
 	}
 	_, err = h.FS().Stat(ctx, path)
 	wantError(t, err, "closed")
+}
+
+func TestAPreviewBringsTheContents(t *testing.T) {
+	everySite(t, func(t *testing.T, s site) {
+		sh(t, s, "printf small >small; printf 'too large' >large; : >empty; ln -s small link; mkfifo fifo")
+		view := host.Preview(s.FS(), 5)
+		for _, name := range []string{"link", "large", "empty", "fifo", "missing"} {
+			_, err := view.Resolve(t.Context(), s.dir+"/"+name)
+			check(t, err)
+		}
+		sh(t, s, "for f in small large empty; do printf later >$f; done")
+		for name, want := range map[string]string{"small": "small", "empty": "", "large": "later"} {
+			if got, err := readAll(t, view, s.dir+"/"+name, 0); err != nil || got != want {
+				t.Errorf("%s: %q, %v", name, got, err)
+			}
+		}
+	})
+}
+
+func TestReplaceLeavesAChangedFileAlone(t *testing.T) {
+	everySite(t, func(t *testing.T, s site) {
+		for i, c := range []struct {
+			meanwhile string
+			existed   bool
+			size      int
+			want      error
+		}{
+			{":", true, 3, nil},
+			{":", true, 300_000, nil},
+			{":", false, 3, nil},
+			{"cp -p file was; printf OLD >file; touch -r was file", true, 3, host.ErrChanged},
+			{"printf more >>file", true, 300_000, host.ErrChanged},
+			{"cp file other; ln -sf other link", true, 3, host.ErrChanged},
+			{"mv file other; ln -s other file", true, 3, host.ErrChanged},
+			{"rm file", true, 3, host.ErrChanged},
+			{"rm file; mkfifo file", true, 3, host.ErrChanged},
+			{": >file", false, 3, host.ErrChanged},
+		} {
+			dir := fmt.Sprint(s.dir, "/", i)
+			old := host.Version{Path: dir + "/link", Real: dir + "/file", Exists: c.existed}
+			script := "mkdir " + dir + "; cd " + dir + "; ln -s file link; "
+			if c.existed {
+				old.Data, script = []byte("old"), script+"printf old >file; "
+			}
+			sh(t, s, script+c.meanwhile)
+			before := portrait(t, dir, 0)
+			if err := host.Replace(t.Context(), s.FS(), old, noise(c.size)); !errors.Is(err, c.want) {
+				t.Errorf("after %q: %v, want %v", c.meanwhile, err, c.want)
+			} else if err != nil {
+				wantPortrait(t, portrait(t, dir, 0), before)
+			} else if text(t, old.Real) != string(noise(c.size)) {
+				t.Errorf("case %d wrote other contents", i)
+			}
+		}
+	})
 }
 
 func TestWriteFile(t *testing.T) {

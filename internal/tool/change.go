@@ -52,7 +52,7 @@ func (c call) changing(ctx context.Context, r rewrite) (gate.Action, error) {
 	if given := c.text("path"); strings.TrimSpace(given) == "" || strings.HasSuffix(given, "/") {
 		return gate.Action{}, errors.New("path must name a file")
 	}
-	c.view = host.Glance(c.host.FS())
+	c.view = host.Preview(c.host.FS(), maxFile)
 	p, err := c.place(ctx)
 	if err != nil {
 		return gate.Action{}, err
@@ -158,17 +158,9 @@ func hasStrayMask(before, after string) bool {
 
 // commit writes data, unless the file is no longer the one that the change was planned and approved for.
 func (c call) commit(ctx context.Context, p place, old original, data []byte) error {
-	c.view = host.Glance(c.host.FS())
-	real, err := c.view.Resolve(ctx, p.abs)
-	if err != nil {
-		return err
-	}
-	now, err := c.original(ctx, p)
-	if err != nil {
-		return err
-	}
-	if real != p.real || now.exists != old.exists || !bytes.Equal(now.data, old.data) {
+	err := host.Replace(ctx, c.host.FS(), host.Version{Path: p.abs, Real: p.real, Exists: old.exists, Data: old.data}, data)
+	if errors.Is(err, host.ErrChanged) {
 		return hint.Errorf("read it again, then redo the change", "%s has changed since this edit was planned, so it was left alone", p.name)
 	}
-	return c.host.FS().WriteFile(ctx, p.real, bytes.NewReader(data))
+	return err
 }

@@ -104,7 +104,7 @@ func (c call) regular(ctx context.Context, p place) (host.Entry, error) {
 
 // open reads a file until ctx ends: some, such as /proc/kmsg, never do.
 func (c call) open(ctx context.Context, file string, offset int64, use func(io.Reader) error) error {
-	r, err := c.host.FS().Open(ctx, file, offset)
+	r, err := c.view.Open(ctx, file, offset)
 	if err != nil {
 		return err
 	}

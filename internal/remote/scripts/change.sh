@@ -63,6 +63,22 @@ _write() {
 	_tidy $?
 }
 
+# Succeeds if $1 still leads to $2, and that has the SHA-256 $3 or, with none given, is missing.
+# Says "changed" if not, and "unknown" if there is no tool to tell.
+_unchanged() {
+	_resolve "$1" || return
+	if [ "$_path" != "$2" ]; then
+		:
+	elif [ -z "$3" ]; then
+		[ -e "$2" ] || return 0
+	elif [ -f "$2" ]; then
+		[ -n "$_sha256" ] && _sum=$($_sha256 <"$2") || { echo unknown; return 1; }
+		[ "${_sum%% *}" != "$3" ] || return 0
+	fi
+	echo changed
+	return 1
+}
+
 _tidy() {
 	if [ -e "$_tmp" ] || [ -h "$_tmp" ]; then rm -f "$_tmp"; fi
 	return "$1"

@@ -16,6 +16,7 @@ _survey() {
 	command -v setfattr && $_getfattr / || _getfattr=
 	_gzip=$(command -v gzip)
 	_cat=$(command -v cat)
+	for _sha256 in sha256sum sha256 'shasum -a 256' ''; do ! command -v "${_sha256%% *}" || break; done
 	_since=
 	_ids=$(id -u):$(id -g)
 }
@@ -166,11 +167,13 @@ _resolve() {
 }
 
 # For each path, says where it leads and whether that exists. Then lists those that do.
+# Sets _first to where the first leads.
 _glance() {
-	_n=$#
+	_n=$# _first=
 	for _f; do
 		_resolve "$_f" 2>&1 && printf %s "$_path"
 		_outcome $?
+		_first=${_first:-$_path}
 		_exists "$_f" 2>&1 && set -- "$@" "$_path"
 		_outcome $?
 	done

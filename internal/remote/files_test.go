@@ -30,6 +30,7 @@ type site struct {
 // likeRedHat is a minimal installation whose sh is bash.
 var likeRedHat = map[string]string{
 	"/bin/sh": "/bin/bash", "/usr/bin/getfattr": "/bin/false", "/usr/bin/setsid": "/dev/null", "/usr/bin/sha256sum": "/bin/false",
+	"/usr/bin/perl": "/bin/false",
 }
 
 // everySite runs a test on each family of tools, and through sudo.
@@ -45,6 +46,7 @@ func everySite(t *testing.T, test func(*testing.T, site)) {
 	for name, start := range map[string]func(*testing.T) site{
 		"gnu":     overSSH(sshtest.Options{NoSFTP: true}),
 		"sudo":    overSSH(sshtest.Options{Sudo: "nopasswd"}),
+		"perl":    overSSH(sshtest.Options{Programs: map[string]string{"/usr/bin/getfattr": "/bin/false", "/usr/bin/python3": "/bin/false"}}),
 		"minimal": overSSH(sshtest.Options{Programs: likeRedHat}),
 		"bsd": func(t *testing.T) site {
 			tools := os.Getenv("BELAY_TEST_BSD_TOOLS")

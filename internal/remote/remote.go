@@ -26,7 +26,7 @@ type Options struct {
 	Home     string         // belay's; holds the control sockets
 	Env      []string       // the client program's environment, which also locates it; nil is this process's
 	Ask      event.Approver // answers ssh's and sudo's questions; it may be called from any goroutine
-	Notify   func(string)   // is told of reconnections and of keys that wait for a touch
+	Notify   func(string)   // is told of reconnections, of keys that wait for a touch, and of what undo cannot save
 	Vault    Vault
 	Probes   Probes
 	Password string // answers the target's own password prompt
@@ -64,6 +64,7 @@ type Host struct {
 	sudo      sudoer
 	running   chan struct{} // holds a token while a command runs
 	first     greeting
+	noXattrs  sync.Once // the user has been told that they cannot be saved
 
 	mu      sync.Mutex
 	dir     string

@@ -127,6 +127,15 @@ func (s system) scan(ctx context.Context, q files.Query, since int64) (files.Lis
 		return files.Listing{}, fmt.Errorf("cannot list files on %s: %w", s.host.Name(), err)
 	}
 	l.settle()
+	// Only what was there before has attributes to lose. The first scan comes before the user is asked anything.
+	old := func(path string) bool {
+		return l.byPath[path] != nil && (len(q.Prior) == 0 || files.Find(q.Prior, path) != nil)
+	}
+	if l.lacks&files.Xattrs != 0 && slices.ContainsFunc(q.Trees, old) {
+		s.host.noXattrs.Do(func() {
+			s.host.opts.Notify("undo on " + s.host.Name() + " is partial for any file that has extended attributes or an ACL: it has no getfattr to save them with")
+		})
+	}
 	return l.Listing, nil
 }
 

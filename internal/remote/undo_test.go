@@ -3,12 +3,15 @@
 package remote_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
 	"belay/internal/event"
@@ -119,4 +122,43 @@ func TestUndoOfRootsFileOverALinkThatWasCut(t *testing.T) {
 	})
 	l.take(t, l.Undo, 0)
 	wantPortrait(t, portrait(t, dir, 0), before)
+}
+
+func TestAttributesComeBackOrTheUserIsTold(t *testing.T) {
+	t.Parallel()
+	for left, hidden := range map[string][]string{
+		"perl": {"getfattr", "python3"}, "python3": {"getfattr", "perl"}, "": {"getfattr", "perl", "python3"},
+	} {
+		t.Run(cmp.Or(left, "none"), func(t *testing.T) {
+			t.Parallel()
+			programs := map[string]string{"/usr/libexec/platform-python": "/bin/false"}
+			for _, name := range hidden {
+				programs["/usr/bin/"+name] = "/bin/false"
+			}
+			s := sshtest.Start(t, sshtest.Options{Programs: programs})
+			check(t, errors.Join(s.WriteFile("d/gone", "x"), s.WriteFile("d/kept", "x"), s.WriteFile(".bashrc", "PATH=/usr/bin:/bin")))
+			setfattr := func(args ...string) error { return exec.Command("setfattr", args...).Run() }
+			if setfattr("-n", "user.a", "-v", "1", s.Home+"/d/gone", s.Home+"/d/kept") != nil || !exists("/usr/bin/"+left) {
+				t.Skip("needs setfattr, a file system with attributes, and " + left)
+			}
+			var told []string
+			o := options(s)
+			o.Notify = func(text string) { told = append(told, text) }
+			l, before := openLedger(t, dial(t, o).UndoFiles(false), ""), portrait(t, s.Home+"/d", 0)
+			l.record(t, undo.Scope{Paths: []string{s.Home + "/new"}}, func() { check(t, s.WriteFile("new", "")) })
+			if len(told) > 0 {
+				t.Errorf("a new file has nothing to lose: %q", told)
+			}
+			l.record(t, undo.Scope{Paths: []string{s.Home + "/d"}}, func() {
+				if (len(told) == 1 && strings.Contains(told[0], "extended attributes")) != (left == "") {
+					t.Errorf("beforehand, the user was told %q", told)
+				}
+				kept := s.Home + "/d/kept"
+				check(t, errors.Join(os.Remove(s.Home+"/d/gone"), setfattr("-x", "user.a", kept), setfattr("-n", "user.b=c", "-v", "2", kept)))
+			})
+			if l.take(t, l.Undo, 0); left != "" {
+				wantPortrait(t, portrait(t, s.Home+"/d", 0), before)
+			}
+		})
+	}
 }

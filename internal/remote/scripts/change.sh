@@ -169,24 +169,6 @@ _own() {
 	chgrp -h "$3" "$1" 2>/dev/null || [ -d "$1" ] || _drop=$((_drop | 02000))
 }
 
-# Removes the attributes of $1 that the other arguments do not name.
-_strip() {
-	[ -n "$_getfattr" ] || return 0
-	_it=$1
-	shift
-	[ -h "$_it" ] || [ -w "$_it" ] || chmod u+w "$_it" 2>/dev/null
-	getfattr -h -m - --absolute-names "$_it" | while IFS= read -r _name; do
-		for _kept in '' security.selinux "$@"; do [ "$_name" != "$_kept" ] || continue 2; done
-		case $_name in '# '*) ;; *) setfattr -h -x "$_name" "$_it" || exit ;; esac
-	done
-}
-
-# _attr PATH NAME [HEX]
-_attr() {
-	case $(getfattr -h -e hex -n "$2" "$1" 2>/dev/null) in *"=0x$3") return ;; esac
-	setfattr -h -n "$2" ${3:+-v "0x$3"} "$1" || [ "$2" = security.selinux ]
-}
-
 # Five digits make GNU chmod clear a directory's set-id bits too.
 _mode() {
 	_bits=$(($2 & ~_drop))

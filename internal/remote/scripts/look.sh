@@ -12,8 +12,7 @@ _survey() {
 	else
 		_tools=bsd _flag=-f _format='%Xp %u %g %z %b %l %Ud %i %m %c %N'
 	fi
-	_getfattr='getfattr -h -d -m - -e hex --absolute-names'
-	command -v setfattr && $_getfattr / || _getfattr=
+	_find_getfattr
 	_gzip=$(command -v gzip)
 	_cat=$(command -v cat)
 	for _sha256 in sha256sum sha256 'shasum -a 256' ''; do ! command -v "${_sha256%% *}" || break; done
@@ -33,7 +32,7 @@ for f; do
 	if [ -h "$f" ]; then printf "%sL%s%sT" "$s" "$f" "$s"; readlink -n "$f"
 	elif [ ! -r "$f" ] || { [ -d "$f" ] && [ ! -x "$f" ]; }; then printf "%sU%s" "$s" "$f"; fi
 done
-[ -z "$attrs" ] || { printf "%sX" "$s"; $attrs "$@" 2>/dev/null; }
+[ -z "$attrs" ] || { printf "%sX" "$s"; eval "$attrs \"\$@\"" 2>/dev/null; }
 exit 0'
 
 # Lists what find selects with these arguments, in the fields that listing.go reads.

@@ -43,6 +43,9 @@ type dialect struct {
 	export   string // format of an exported one's
 	unset    string
 	cd       string
+	// watch is the format of a command that may hide an exec. It arms the hooks, and redirects the
+	// standard streams to themselves, so that they are put back after an "exec >log".
+	watch string
 	// files are the start-up files, given the lines that set belay's variables.
 	files func(preamble string) map[string]string
 	// launch gives the arguments and the extra environment. In the latter, $NAME is the user's value.
@@ -75,6 +78,7 @@ func dialects() map[string]*dialect {
 		"sh": sh, "dash": sh, "ash": sh,
 		"bash": posix(dialect{
 			name: "bash", cd: "builtin cd -- %s\n",
+			watch: `{ \set -T; __belay_watch; } 2>/dev/null; %s 197<&0 <&197 197>&1 >&197 197>&2 2>&197 197>&-`,
 			files: func(preamble string) map[string]string {
 				return map[string]string{"rc": preamble + hook("old.bash") + hook("bash.bash"), "plain": hook("plain.sh")}
 			},
@@ -82,6 +86,7 @@ func dialects() map[string]*dialect {
 		}),
 		"zsh": posix(dialect{
 			name: "zsh", cd: "builtin cd -- %s\n",
+			watch: `__belay_watched=1; \trap __belay_before DEBUG; %s <&0 >&1 2>&2`,
 			files: func(preamble string) map[string]string {
 				return map[string]string{".zshenv": preamble + hook("zsh.zsh")}
 			},

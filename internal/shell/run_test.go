@@ -275,14 +275,14 @@ func TestCancellingStopsTheCommand(t *testing.T) {
 
 func TestTheUsersOptionsAndTrapsSurvive(t *testing.T) {
 	each(t, []string{"bash", "zsh"}, func(t *testing.T, shell string) {
-		u := sit(t, shell, "trap 'echo my-trap' ERR; set -o noclobber; export PAGER=most")
+		u := sit(t, shell, "trap 'echo my-trap' ERR; set -o noclobber; export PAGER=most; exit() { echo my-exit; }")
 		l := u.task("change things")
 		u.expect("false", "", 1)
 		u.do(host.Command{Text: "set -o pipefail -u -x"})
 		u.expect("false | true; echo \"$never_set$PAGER\"", "cat\n", 0)
 		u.expect("plain=kept; later() { echo $plain; }", "", 0)
 		l.Done("")
-		if r := u.command("later; echo $PAGER; false"); r.Tail != "kept\nmost\nmy-trap" {
+		if r := u.command("later; echo $PAGER; exit; false"); r.Tail != "kept\nmost\nmy-exit\nmy-trap" {
 			t.Errorf("%+v", r)
 		}
 	})

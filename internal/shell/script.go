@@ -3,6 +3,7 @@ package shell
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -52,12 +53,16 @@ func (s *Session) compose(c host.Command, state host.State) (script, error) {
 	save := "printf " + tag + "; __belay_dump"
 	setUp := fmt.Sprintf("unset -f exit; export %s; { %s; } >|%s; trap %s EXIT; %s",
 		noPagers, save, file, quotePOSIX("{ { "+save+"; } >>"+file+" || :; } 2>/dev/null"), stopsWhole)
-	eval := "eval " + quotePOSIX(" "+c.Text)
+	eval := "eval " + quotePOSIX(c.Text)
+	if strings.HasPrefix(c.Text, "-") {
+		eval = "eval " + quotePOSIX(" "+c.Text) // not an option of eval's
+	}
 	inChild := func(wrap []string, text, carry string) (script, error) {
 		if len(text) > maxArgument {
 			return script{}, tooLong(maxArgument)
 		}
-		argv := append(slices.Clone(wrap), s.childShell(), "-c", text)
+		child := s.childShell()
+		argv := append(slices.Clone(wrap), child, "-c", text, path.Base(child))
 		return script{text: d.job(c.Text, argv), carry: carry, whole: true}, nil
 	}
 	switch {
@@ -74,6 +79,9 @@ func (s *Session) compose(c host.Command, state host.State) (script, error) {
 		// The set-up is in a variable, since the shell lists a job by its text.
 		text := fmt.Sprintf(`__belay_apart=%s; ( eval "$__belay_apart" 2>/dev/null; %s )`, quotePOSIX(setUp), eval)
 		return script{text: text, carry: tag, whole: true}, nil
+	}
+	if guarded && shape.hides {
+		eval = fmt.Sprintf(d.watch, eval)
 	}
 	return script{text: d.withoutPagers(state, eval), whole: !shape.list}, nil
 }

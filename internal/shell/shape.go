@@ -15,6 +15,7 @@ type shape struct {
 	list     bool // more than one job, of which Ctrl+Z would stop only one
 	unread   bool // it starts a background job whose output goes to the terminal
 	stateful bool // it may change more than the directory and the exports
+	hides    bool // it runs shell code that its text does not show
 }
 
 // shapeOf is told whether the shell is guarded against an exit that the text does not show.
@@ -84,10 +85,10 @@ func (sh *shape) call(args []*syntax.Word, state host.State, guarded bool) {
 		sh.stateful = true
 		sh.fatal = sh.fatal || strings.Contains(rest, "EXIT") || strings.Contains(rest, "INT") || strings.HasSuffix(rest, " 0")
 	case "eval":
-		sh.stateful = true
+		sh.stateful, sh.hides = true, true
 		sh.fatal = sh.fatal || !guarded || strings.Contains(rest, "eval") || shapeOf(rest, state, guarded).fatal
 	case "source", ".":
-		sh.stateful = true
+		sh.stateful, sh.hides = true, true
 		sh.fatal = sh.fatal || !guarded
 	case "alias", "unalias", "unset", "shopt", "unsetopt", "umask", "ulimit", "pushd", "popd", "hash", "rehash", "read", "mapfile", "readarray",
 		"jobs", "fg", "bg", "wait", "kill", "disown", "bind", "bindkey", "complete", "history", "fc", "autoload", "enable", "zmodload", "zstyle":
@@ -95,6 +96,7 @@ func (sh *shape) call(args []*syntax.Word, state host.State, guarded bool) {
 	default:
 		first, _, _ := strings.Cut(state.Aliases[name], " ")
 		sh.stateful = sh.stateful || state.Functions[name] || first != "" && first != name
+		sh.hides = sh.hides || state.Functions[name] || first != "" && first != name || strings.ContainsAny(state.Aliases[name], ";&|\n")
 		sh.fatal = sh.fatal || strings.ContainsAny(name, "$`") && !strings.Contains(name, "/") || first == "exec"
 	}
 }

@@ -72,7 +72,7 @@ __belay_start() {
 	while [[ $__belay_sync ]] && IFS= builtin read -r line; do
 		[[ $line == *"$__belay_sync" ]] && break
 	done </dev/tty
-	trap -p ERR INT >|"$__belay_dir/traps"
+	{ trap -p ERR INT; declare -f exit exec; } >|"$__belay_dir/traps"
 	trap - INT # here, since inside eval an older bash would reset it to ending the shell
 	__belay_restore= __belay_guarded=1
 	function exit {
@@ -85,14 +85,42 @@ __belay_start() {
 	__belay_mark start
 }
 
+# Called with functrace on, before a command that runs code which its text does not show.
+__belay_watch() {
+	trap -p DEBUG >>"$__belay_dir/traps"
+	__belay_guarded=watched
+	trap '{ __belay_before "$_"; } 2>/dev/null' DEBUG
+}
+
+# Gets in the way of what would end the shell. An exec that only redirects needs the builtin.
+__belay_before() {
+	[[ $__belay_guarded == watched ]] || return 0
+	case $BASH_COMMAND in
+	'exec '[\<\>\&{]* | 'exec '[0-9][\<\>]* | 'exec '[0-9][0-9][\<\>]* | 'exec '[0-9][0-9][0-9][\<\>]*) unset -f exec ;;
+	'exec '* | *=*' exec '*) function exec { __belay_exec "$@"; } ;;
+	'builtin exit'* | 'command exit'* | 'builtin exec '[!0-9\<\>\&{]* | 'command exec '[!0-9\<\>\&{]*)
+		[[ $BASHPID == "$$" ]] || return 0
+		builtin printf 'belay: stopped before `%s`, which would end the shell\n' "$BASH_COMMAND" >/dev/tty
+		__belay_unwind 1
+		;;
+	esac
+}
+
+__belay_exec() {
+	[[ $# != 0 ]] || return 0
+	[[ $BASHPID == "$$" ]] || \builtin -- exec "$@"
+	(\builtin -- exec "$@") && __belay_unwind 0 || __belay_unwind $?
+}
+
 __belay_end() {
 	local status=$? option
 	__belay_mark end "$status"
 	if [[ ${__belay_guarded-} ]]; then
-		unset -f exit
+		[[ $__belay_guarded != watched ]] || trap - DEBUG
+		unset -f exit exec
 		trap - ERR
 		builtin source "$__belay_dir/traps"
-		for option in errexit nounset pipefail xtrace verbose errtrace; do
+		for option in errexit nounset pipefail xtrace verbose errtrace functrace; do
 			if [[ $__belay_options == *:$option:* ]]; then set -o $option; else set +o $option; fi
 		done
 		__belay_install

@@ -86,12 +86,12 @@ __belay_start() {
 	__belay_options=(errexit $options[errexit] unset $options[unset] pipefail $options[pipefail])
 	__belay_xtrace=$options[xtrace] # a function cannot put this one back
 	unsetopt errexit
-	builtin trap >|"$__belay_dir/traps"
-	__belay_restore= __belay_guarded=1
+	{ builtin trap; builtin functions exit bye logout exec } >|"$__belay_dir/traps"
+	__belay_restore= __belay_guarded=1 __belay_watched=
 	# A global alias would change the meaning of a word that was judged as an argument.
 	__belay_global=(${(k)galiases})
 	(($#__belay_global)) && disable -a -- "${__belay_global[@]}"
-	function exit {
+	function exit bye logout {
 		local code=${1-$?}
 		((ZSH_SUBSHELL)) && builtin exit $code
 		__belay_unwind $code
@@ -99,6 +99,28 @@ __belay_start() {
 	trap '__belay_failed $?' ZERR
 	__belay_mark start
 } 2>/dev/null
+
+# Runs before each part of a command that runs code which its text does not show, and gets in the
+# way of what would end the shell. An exec that only redirects needs the builtin.
+__belay_before() {
+	emulate -L zsh
+	if [[ $ZSH_DEBUG_CMD == (|*[[:space:]])exec\ ([\<\>\&{]|<->[\<\>])* ]]; then
+		unfunction exec
+	else
+		function exec { __belay_exec "$@" }
+	fi
+	unfunction builtin
+	if [[ $funcstack[2] != (__belay_exec|exit|bye|logout) && $ZSH_DEBUG_CMD == *builtin\ (exit|exec\ [^0-9\<\>\&{])* ]]; then
+		function builtin { if [[ $1 == (exit|exec) ]]; then "$@"; else builtin "$@"; fi } # gone again at its first line
+	fi
+	return 0
+} 2>/dev/null
+
+__belay_exec() {
+	(($#)) || return 0
+	((ZSH_SUBSHELL)) && builtin exec "$@"
+	(builtin exec "$@") && __belay_unwind 0 || __belay_unwind $?
+}
 
 __belay_failed() {
 	[[ $ZSH_SUBSHELL == 0 && (-o errexit || -e $__belay_dir/stop$__belay_asked || -e $__belay_dir/pause$__belay_asked) ]] && __belay_unwind $1
@@ -108,8 +130,9 @@ __belay_failed() {
 __belay_end() {
 	__belay_mark end $?
 	if [[ -n $__belay_guarded ]]; then
-		unfunction exit
 		trap - ZERR
+		[[ -z $__belay_watched ]] || trap - DEBUG
+		unfunction exit bye logout ${functions[exec]:+exec}
 		builtin source "$__belay_dir/traps"
 		(($#__belay_global)) && enable -a -- "${__belay_global[@]}"
 		options+=("${__belay_options[@]}")

@@ -190,6 +190,8 @@ var (
 	changeFunctions string
 	//go:embed scripts/xattr.sh
 	xattrScript string
+	//go:embed scripts/sudo.sh
+	sudoScript string
 )
 
 // A greeting is what a new channel says about its shell.
@@ -202,7 +204,7 @@ type greeting struct {
 // printed is returned only to explain a failure.
 func (c *channel) greet(ctx context.Context) (said string, err error) {
 	fill := strings.NewReplacer("NONCE", c.nonce, "TEMPNAME", files.TempName)
-	c.send(fill.Replace(compact(channelScript+lookScript+changeFunctions+xattrScript)) + "_greet")
+	c.send(fill.Replace(compact(channelScript+lookScript+changeFunctions+xattrScript+sudoScript)) + "_greet")
 	noise := host.NewCapture(4 << 10)
 	var exports strings.Builder
 	facts := map[string]*string{"user": &c.user, "bash": &c.bash, "setsid": &c.setsid, "uname": &c.uname}

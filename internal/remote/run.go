@@ -38,7 +38,8 @@ func (h *Host) Run(ctx context.Context, c host.Command) (host.Result, error) {
 	if err != nil {
 		return host.Result{}, err
 	}
-	feedAt := "pid"
+	state, _ := h.State(ctx)
+	feedAt, needsAskpass := "pid", askpassTest(c.Text, state)
 	if h.first.user != "root" && callsSudo(c.Text) {
 		if feedAt, c.Text = "signed", ch.signIn()+c.Text; c.Stdin == nil {
 			c.Stdin = strings.NewReader("")
@@ -49,7 +50,7 @@ func (h *Host) Run(ctx context.Context, c host.Command) (host.Result, error) {
 		stdout: host.NewCapture(c.MaxOutput), stderr: host.NewCapture(c.MaxOutput),
 	}
 	ch.spent = true
-	ch.send(h.jobScript(ch.greeting, c))
+	ch.send(h.jobScript(ch.greeting, c, needsAskpass))
 	err = j.follow(ctx)
 	j.result.Stdout, j.result.Stderr = j.stdout.String(), j.stderr.String()
 	j.result.Truncated = j.stdout.Truncated() || j.stderr.Truncated()
@@ -75,7 +76,7 @@ func (g greeting) shell() (argv []string, dialect string) {
 	return []string{"/bin/sh"}, "sh"
 }
 
-func (h *Host) jobScript(g greeting, c host.Command) string {
+func (h *Host) jobScript(g greeting, c host.Command, needsAskpass string) string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	var b strings.Builder
@@ -90,6 +91,7 @@ func (h *Host) jobScript(g greeting, c host.Command) string {
 			b.WriteString(plain.Quote("command", "export", name+"="+*value) + "\n")
 		}
 	}
+	b.WriteString(`[ -z "$_listener" ] || export SUDO_ASKPASS="$_asking/askpass" DISPLAY="$DISPLAY"` + "\n")
 	shell, dialect := g.shell()
 	if len(c.Wrap) > 0 {
 		c.Text = plain.Quote(slices.Concat(c.Wrap, shell, []string{"-c", c.Text})...)
@@ -101,10 +103,10 @@ func (h *Host) jobScript(g greeting, c host.Command) string {
 		b.WriteString("set -m 2>/dev/null; ")
 	}
 	b.WriteString(plain.Quote(shell...) + ` -c "$_child" ` + plain.Quote(dialect, c.Text) + "; exit $?; }\n")
-	if c.Stdin != nil {
-		return b.String() + "_run; exit"
+	if b.WriteString("_run " + needsAskpass); c.Stdin != nil {
+		return b.String() + "; exit"
 	}
-	return b.String() + "_run </dev/null"
+	return b.String() + " </dev/null"
 }
 
 // A job is a command on its way.
@@ -117,6 +119,7 @@ type job struct {
 
 	feedAt    string // the mark after which input is the command's, and cannot be taken for script or a password
 	sudoTries int
+	inner     innerSudo
 
 	pid     string
 	relays  map[bool]string // the pids of those still running, by stream
@@ -138,8 +141,9 @@ func (j *job) follow(ctx context.Context) error {
 				j.host.pool.distrust()
 				return j.host.outcomeUnknown()
 			}
-			if j.take(p); p.kind == "password" && j.feedAt == "signed" {
-				if j.answerSudo(ctx) != nil {
+			j.take(p)
+			if answer := j.answerFor(p); answer != nil {
+				if answer(ctx) != nil {
 					j.result.Interrupted = true
 					return j.stop(ctx)
 				}
@@ -194,6 +198,8 @@ func (j *job) take(p piece) {
 		delete(j.relays, p.stderr)
 	case "export":
 		j.exports.WriteString(p.text + "\n")
+	case "helper":
+		j.inner.askpass = p.text
 	case "nodir":
 		j.noDir = true
 	case "done":
@@ -281,14 +287,19 @@ func (j *job) conclude() error {
 		}
 		return hint.Errorf("the directory is now "+plain.Line(h.dir), "nothing ran: %q can no longer be entered on %s", gone, h.Name())
 	}
-	if j.result.ExitCode != 0 && strings.Contains(j.result.Stderr, "sudo: a ") {
+	if j.result.ExitCode != 0 && (strings.Contains(j.result.Stderr, "sudo: a ") || j.inner.declined) {
 		j.result.Note = "sudo wanted a password, and this connection has no terminal"
+		if j.inner.askpass == "" && !strings.Contains(j.Text, "sudo") {
+			j.result.Note += `; start the command with "sudo -v;" for belay to ask for it`
+		}
 	} else if j.result.Note == "" {
 		j.result.Note = host.Unanswered(j.Command, j.result)
 	}
 	// The list ends in ":", and is missing after exit or exec.
 	if exports, whole := strings.CutSuffix(j.exports.String(), "\n:\n"); whole {
-		h.adopt(applied(j.channel.env, h.changes), parseExports(exports))
+		before, after := applied(j.channel.env, h.changes), parseExports(exports)
+		j.inner.forget(before, after)
+		h.adopt(before, after)
 	}
 	return nil
 }

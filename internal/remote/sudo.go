@@ -70,17 +70,30 @@ func (h *Host) sendSudoPassword(ctx context.Context, c *channel, tries int, why 
 	return err
 }
 
-// callsSudo reports whether text runs a sudo that would ask a terminal for its password.
-func callsSudo(text string) (found bool) {
-	if !strings.Contains(text, "sudo") || strings.Count(text, "(")+strings.Count(text, "{") > 10000 {
-		return false
+// parse returns nil for what is not bash, or may be nested too deeply for the parser.
+func parse(text string) *syntax.File {
+	if strings.Count(text, "(")+strings.Count(text, "{") > 10000 {
+		return nil
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
+		return nil
+	}
+	return file
+}
+
+func isSudo(call *syntax.CallExpr) bool {
+	return len(call.Args) > 1 && strings.HasSuffix("/"+call.Args[0].Lit(), "/sudo")
+}
+
+// callsSudo reports whether text runs a sudo that would ask a terminal for its password.
+func callsSudo(text string) (found bool) {
+	file := parse(text)
+	if file == nil {
 		return false
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
-		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 1 && strings.HasSuffix("/"+call.Args[0].Lit(), "/sudo") {
+		if call, ok := node.(*syntax.CallExpr); ok && isSudo(call) {
 			found = found || !slices.Contains([]string{"-n", "-S", "-A", "--non-interactive", "--stdin", "--askpass"}, call.Args[1].Lit())
 		}
 		return !found
@@ -113,7 +126,18 @@ func (j *job) answerSudo(ctx context.Context) error {
 			return err
 		}
 	}
-	j.host.sudo.password = ""
+	j.host.sudo.password, j.inner.declined = "", true
 	_, _ = io.WriteString(j.channel.stdin, "\n") // a lost link shows in the output
+	return nil
+}
+
+// answerFor returns what answers p, if that asks for sudo's password.
+func (j *job) answerFor(p piece) func(context.Context) error {
+	switch {
+	case p.kind == "password" && j.feedAt == "signed":
+		return j.answerSudo
+	case p.kind == "askpass" && j.inner.askpass != "" && strings.HasPrefix(p.text, j.inner.askpass+"."):
+		return func(ctx context.Context) error { return j.answerInnerSudo(ctx, p.text) }
+	}
 	return nil
 }

@@ -83,6 +83,41 @@ func TestACommandGetsSudosPasswordOnce(t *testing.T) {
 	user.wasAsked(t, "sudo password", "sudo password")
 }
 
+func TestSudoInsideAScriptAsks(t *testing.T) {
+	t.Parallel()
+	for name, programs := range map[string]map[string]string{"dash": nil, "bash": likeRedHat} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := sshtest.Start(t, sshtest.Options{Sudo: "password", Programs: programs})
+			check(t, errors.Join(s.WriteFile("tmp/kept", ""), s.WriteFile(".bashrc", "export TMPDIR=~/tmp"), s.WriteFile("outer", "sh app/deploy"),
+				s.WriteFile("app/deploy", "#!/bin/sh\nsudo id -u && sh -c 'sudo id -u; :' && cat"), os.Chmod(s.Home+"/app/deploy", 0o755)))
+			o, user := options(s), answering("wrong", s.Password, s.Password, s.Password)
+			o.Ask, o.Password = user, s.Password
+			h := dial(t, o)
+			r, err := h.Run(t.Context(), host.Command{Text: "cd app && ./deploy; cd", Stdin: strings.NewReader("input"), Timeout: patience})
+			if check(t, err); r.Stdout != "0\n0\ninput" {
+				t.Errorf("%+v", r)
+			}
+			wantOutput(t, h, "echo ${SUDO_ASKPASS-none} ${DISPLAY-none} tmp/*", "none none tmp/kept")
+			user.wasAsked(t, "for what this command runs", "for what this command runs")
+			wantOutput(t, h, "echo -u | xargs sudo id", "0")
+
+			// The remedy for a sudo that is hidden deeper works.
+			r, err = h.Run(t.Context(), host.Command{Text: "sh outer"})
+			if check(t, err); r.ExitCode == 0 || !strings.Contains(r.Note, `"sudo -v;"`) {
+				t.Errorf("%+v", r)
+			}
+			wantOutput(t, h, "sudo -v; sh outer", "0\n0")
+
+			r, err = h.Run(t.Context(), host.Command{Text: "app/deploy", Timeout: patience})
+			if check(t, err); r.ExitCode == 0 || r.Stdout != "" || !strings.Contains(r.Note, "password") {
+				t.Errorf("with nobody to ask: %+v", r)
+			}
+			wantOutput(t, h, "ls tmp", "kept")
+		})
+	}
+}
+
 const localSudoEnv = "REMOTE_TEST_LOCAL_SUDO"
 
 // useLocalSudo runs as an ordinary user, and rewrites one of root's files.

@@ -28,9 +28,18 @@ _relay() {
 	} 2>/dev/null &
 }
 
-# Runs the function _job, which the request has defined.
+# Runs the function _job, which the request has defined, and offers it an askpass if the arguments succeed as a command.
 _run() {
-	{ { (_job); _done $?; } 2>&1 1>&3 3>&- | _relay 3>&- >&2; } 3>&1 | _relay
+	{ _attend "$@" 2>&1 1>&3 3>&- | _relay 3>&- >&2; } 3>&1 | _relay
+}
+
+_attend() {
+	_asking= _listener=
+	{ "$@" && _open_askpass; } 2>/dev/null </dev/null
+	(_job)
+	_status=$?
+	_close_askpass 2>/dev/null
+	_done $_status
 }
 
 # The shell that runs a command: $1 is its text. One record a line keeps each

@@ -17,7 +17,7 @@ import (
 
 // An Assessment says beforehand how much of a scope a snapshot would hold.
 type Assessment struct {
-	Complete   bool
+	Complete   bool // all contents are saved, though Uncovered may still warn of hard links
 	OverBudget bool
 	Uncovered  string // what would be left out, and why
 }
@@ -66,14 +66,18 @@ func (s *Store) Assess(ctx context.Context, place Place, scope Scope) (Assessmen
 		b = v.budget(sv)
 	}
 	gaps := v.gaps(sv, b)
+	sv.finished = time.Now()
+	caveat, err := v.linkCaveat(ctx, sv)
+	if err != nil {
+		return Assessment{}, err
+	}
 	if len(asked.Roots) > 0 || far {
-		sv.finished = time.Now()
 		s.mu.Lock()
 		s.assessed = sv
 		s.mu.Unlock()
 	}
 	over := len(b.left) > 0 || slices.ContainsFunc(sv.entries, func(e *files.Entry) bool { return e.Err == tooMany })
-	return Assessment{Complete: gaps == "", OverBudget: over, Uncovered: gaps}, nil
+	return Assessment{Complete: gaps == "", OverBudget: over, Uncovered: strings.Trim(gaps+"; "+caveat, "; ")}, nil
 }
 
 // takeSurvey hands over the survey that Assess has just made of this area, if any.
@@ -185,11 +189,7 @@ func fit(todo []*files.Entry, limit int64, trees pathSet) (kept []*files.Entry, 
 	}
 	groupOf := func(e *files.Entry) string {
 		if room(e) <= limit/16 {
-			for p := e.Path; p != ""; p = parent(p) {
-				if trees[parent(p)] {
-					return p
-				}
-			}
+			return topOf(e.Path, trees)
 		}
 		return e.Path
 	}
@@ -207,6 +207,16 @@ func fit(todo []*files.Entry, limit int64, trees pathSet) (kept []*files.Entry, 
 	}
 	out := setOf(left[:n])
 	return slices.DeleteFunc(slices.Clone(todo), func(e *files.Entry) bool { return out[groupOf(e)] }), left[:n], total
+}
+
+// topOf returns the entry at the top of one of the trees that holds path, or else path.
+func topOf(path string, trees pathSet) string {
+	for p := path; p != ""; p = parent(p) {
+		if trees[parent(p)] {
+			return p
+		}
+	}
+	return path
 }
 
 // gaps describes what a snapshot leaves out.

@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"belay/internal/event"
 )
 
 func TestExact(t *testing.T) {
@@ -67,6 +69,41 @@ func TestEditThroughANewLink(t *testing.T) {
 	w.isAt(before, "after undo")
 	w.redo()
 	w.isAt(after, "after redo")
+}
+
+func TestLinkOutOfReach(t *testing.T) {
+	for kind, scope := range map[string]Scope{"named": paths("a", "b"), "workspace": whole} {
+		t.Run(kind, func(t *testing.T) {
+			w := newWorld(t, "mkdir d; echo 1 > a; ln a ../out/a; echo 2 > b; ln b d/b")
+			if a := w.assess(scope); !a.Complete || a.Uncovered != "a"+mayLoseLinks {
+				t.Fatalf("%+v", a)
+			}
+			before := w.fingerprint()
+			w.act(scope, "echo 3 >> a; rm b")
+			if report := w.undo(); len(report.NotUndone) > 0 {
+				t.Fatalf("no link was lost, yet:\n%s", report)
+			}
+			w.isAt(before, "after undo")
+
+			p, err := w.store.Begin(t.Context(), w.place, scope, Intent{Command: "rm a", Undoable: event.Undoable}, nil)
+			w.must(err)
+			w.sh("rm a")
+			if r, err := p.End(t.Context(), Ending{}); err != nil || r.Undoable != event.Partly {
+				t.Fatal(r, err)
+			}
+			w.says(w.undo().String(), "restored a", "not taken back: rm a: a (hard-linked elsewhere")
+		})
+	}
+}
+
+func TestLocalCloneIsUndoable(t *testing.T) {
+	needs(t, "git")
+	w := newWorld(t, "git init -q ../out; git -C ../out commit -qm 1 --allow-empty; git clone -q ../out .")
+	if r := w.act(whole, "rm -rf .git"); r.Undoable != event.Undoable {
+		t.Fatal(r.Uncovered)
+	}
+	w.undo()
+	w.sh("git fsck")
 }
 
 func TestOwner(t *testing.T) {

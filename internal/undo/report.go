@@ -45,7 +45,7 @@ type Conflict struct {
 }
 
 func (it *item) irreversible() bool {
-	return it.verb == did && (it.Uncovered != "" || it.Undoable == event.NotUndoable)
+	return it.verb == did && (it.shortfall() != "" || it.Undoable == event.NotUndoable)
 }
 
 func newReport(does verb, dryRun, finish bool, l *ledger, c choice) Report {
@@ -75,7 +75,7 @@ func newReport(does verb, dryRun, finish bool, l *ledger, c choice) Report {
 	}
 	for _, it := range slices.Concat(actions, c.passed) {
 		if does == undid && it.irreversible() {
-			r.NotUndone = append(r.NotUndone, fmt.Sprintf("%s%s: %s", on(it.Target), brief(it.Command), cmp.Or(it.Uncovered, "it cannot be undone")))
+			r.NotUndone = append(r.NotUndone, fmt.Sprintf("%s%s: %s", on(it.Target), brief(it.Command), cmp.Or(it.shortfall(), "it cannot be undone")))
 		}
 	}
 	return r

@@ -102,7 +102,7 @@ func (w *world) begin(scope Scope, command string) *Pending {
 	a, err := w.store.Assess(w.Context(), w.place, scope)
 	w.must(err)
 	intent := Intent{Task: w.task, Command: command, Undoable: event.Undoable, Uncovered: a.Uncovered}
-	if !a.Complete {
+	if a.Uncovered != "" {
 		intent.Undoable = event.Partly
 	}
 	p, err := w.store.Begin(w.Context(), w.place, scope, intent, nil)

@@ -55,6 +55,15 @@ func TestDirectoryAndExportsCarryOver(t *testing.T) {
 	rig.Has(t, told(w), "teal in "+w.Dir+"/sub")
 }
 
+func TestASyntaxErrorQuotesOnlyTheCommand(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	rig.Has(t, w.Belay(2, "exec", "--yes", "--", "echo a; if then").Stderr, "`echo a; if then'")
+	if out := w.Belay(0, "exec", "--yes", "--", `echo "$#"`).Stdout; out != "0\n" {
+		t.Errorf("it has %q arguments", out)
+	}
+}
+
 func TestHowTasksEnd(t *testing.T) {
 	t.Parallel()
 	var failing []Turn

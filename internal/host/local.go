@@ -109,7 +109,7 @@ func dialect(shell string) string {
 }
 
 // keepState runs $1 and, however that ends, writes the directory and exports to descriptor 9.
-const keepState = `trap '{ set +eu; printf "%s\0" "$PWD"; command -p env -0; } >&9 2>/dev/null' EXIT; eval "shift; $1"`
+const keepState = `trap '{ set +eu; printf "%s\0" "$PWD"; command -p env -0; } >&9 2>/dev/null' EXIT; __belay_text=$1; shift; eval "$__belay_text"`
 
 // Run runs c in a new shell.
 func (l *Local) Run(ctx context.Context, c Command) (Result, error) {

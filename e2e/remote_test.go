@@ -45,7 +45,7 @@ func TestAChangeOnAServerIsUndone(t *testing.T) {
 	w.Belay(0, "-t", sshtest.Alias, "exec", "--yes", "--", "sed -i s/80/81/ app.conf")
 	wantThere(t, s, "app.conf", "port=81\n")
 	rig.Has(t, w.Belay(0, "-t", sshtest.Alias, "diff").Stdout, "-port=80", "+port=81")
-	w.Belay(1, "undo")
+	rig.Has(t, w.Belay(1, "undo").Stderr, "takes back `sed -i s/80/81/ app.conf` on "+sshtest.Alias)
 	w.Belay(0, "-t", sshtest.Alias, "undo")
 	wantThere(t, s, "app.conf", "port=80\n")
 }
@@ -145,6 +145,24 @@ func TestFiftyHostsTakeOneApprovalAndOneUndo(t *testing.T) {
 	for i := range 50 {
 		wantThere(t, s, fmt.Sprintf("%d/app.conf", i), "port=80\n")
 	}
+}
+
+func TestAPlainUndoNamesTheFleetsCommand(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	s := fleetOf(w, 2)
+	w.Belay(0, "exec", "--yes", "--", "touch older")
+	w.Belay(0, "-t", "@web", "exec", "--yes", "--", "rm app.conf")
+	w.Belay(0, "exec", "--yes", "--", "touch newer")
+	rig.Lacks(t, w.Belay(0, "undo").Stderr, "elsewhere")
+	rig.Has(t, w.Belay(0, "undo").Stderr, "a newer task ran elsewhere", "`rm app.conf` on 2 hosts")
+	_, offer, _ := strings.Cut(w.Belay(1, "undo").Stderr, "belay undo ")
+	wantThere(t, s, "0/app.conf", rig.Missing)
+	id, _, _ := strings.Cut(offer, " ")
+	w.Belay(0, "undo", id)
+	wantThere(t, s, "0/app.conf", "port=80\n")
+	wantThere(t, s, "1/app.conf", "port=80\n")
+	rig.Lacks(t, w.Belay(1, "undo").Stderr, "takes back")
 }
 
 func TestACanaryStopsTheFleet(t *testing.T) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -74,10 +75,16 @@ func (o *options) restoring(do func(desk.Ledger, context.Context) (undo.Report, 
 		}
 		l.Step, l.Force, l.DryRun = *step, *force, *dryRun
 		report, err := do(l, ctx)
+		afar := ""
+		if cmd.Name() == "undo" && l.ID == "" {
+			afar = o.undoAfar(report.Task)
+		}
 		if errors.Is(err, undo.ErrNothing) && l.ID == "" {
-			return hint.Errorf("belay log --all lists what was done elsewhere; "+cmd.CommandPath()+" ID works from anywhere", "%w here", err)
+			return hint.Errorf(cmp.Or(afar, "belay log --all lists what was done elsewhere; "+cmd.CommandPath()+" ID works from anywhere"), "%w here", err)
 		} else if err != nil {
 			return err
+		} else if afar != "" {
+			defer headless.New(o.json).NoticeUI().Sink.Notice("a newer task ran elsewhere: " + afar)
 		}
 		if o.json {
 			err = printJSON(report)

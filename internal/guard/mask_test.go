@@ -225,3 +225,33 @@ func TestTokensAsIssued(t *testing.T) {
 		checkMasked(t, NewMasker(), "log: § was used", secret)
 	}
 }
+
+func TestLinesOfAKeyWithoutItsMarkers(t *testing.T) {
+	source := rand.NewChaCha8([32]byte{1})
+	line := func(width int) string {
+		raw := make([]byte, width)
+		_, _ = source.Read(raw)
+		return base64.StdEncoding.EncodeToString(raw)[:width]
+	}
+	for range 50 {
+		for _, form := range []string{"§\n", "7:§\r\n", "     7\t§\n", "keys/a.pem:§", "keys/a.pem-7-§\n"} {
+			checkMasked(t, NewMasker(), form, line(64))
+			checkMasked(t, NewMasker(), form, line(70))
+		}
+	}
+	checkMasked(t, NewMasker(), "@@ -1 +1 @@\n+§\n", line(64))
+	checkMasked(t, NewMasker(), "§\n", line(42)+"==")
+	first, whole, last := line(13), line(64), line(6)+"=="
+	if got, want := NewMasker().Mask(first+"\n"+whole+"\n"+last+"\ndone"), maskOf(first)+"\n"+maskOf(whole)+"\n"+maskOf(last)+"\ndone"; got != want {
+		t.Errorf("a page that starts inside a line: %q", got)
+	}
+	for _, text := range []string{
+		"integrity sha384-" + line(64), "a v1.0.0 h1:" + line(43) + "=", fake("0123456789abcdef", 64), fake("0123456789ABCDEF", 64),
+		"src/main/java/com/example/Billing/InvoiceService/PaymentGateways", "AbstractSingletonProxyFactoryBeanPostProcessorRegistryDelegateV2",
+		base64.StdEncoding.EncodeToString([]byte("Forty-eight bytes of plain text, and no key here")),
+	} {
+		if got := NewMasker().Mask(text + "\n"); got != text+"\n" {
+			t.Errorf("Mask(%q) = %q", text, got)
+		}
+	}
+}

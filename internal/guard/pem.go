@@ -1,6 +1,11 @@
 package guard
 
-import "strings"
+import (
+	"bytes"
+	"encoding/base64"
+	"strings"
+	"unicode/utf8"
+)
 
 // privateKeys finds the bodies of armoured private keys, also where output was cut
 // and one marker or both are missing. Each line is a secret of its own: line numbers
@@ -112,20 +117,63 @@ func nearKeyLine(text string, before []span) bool {
 	return false
 }
 
-// bareKeyLines returns neighbouring lines of the widths that OpenSSL and OpenSSH write.
+// bareKeyLines returns lines of a key that come with no marker, as grep, sed or a paged read gives them.
 func bareKeyLines(text string, part span) []span {
 	var out []span
-	var previous span
-	for _, r := range runs(text, part, 64) {
-		if n := r.end - r.start; n != 64 && n != 70 || !endsLine(text, r.end) || !keyMaterial(text[r.start:r.end]) {
+	for _, r := range runs(text, part, 20) {
+		if n := r.end - r.start - 1; text[r.start] == '+' && (n == 64 || n == 70) {
+			r.start++ // a diff's
+		}
+		if !endsLine(text, r.end) && !strings.HasPrefix(text[r.end:], "$\n") || !scrambled(text[r.start:r.end]) {
 			continue
 		}
-		if previous.end > 0 && r.start-previous.end <= maxKeyGap && strings.Count(text[previous.end:r.start], "\n") == 1 {
-			out = append(out, previous, r)
+		switch n := r.end - r.start; {
+		case (n == 64 || n == 70) && !strings.HasSuffix(text[:r.start], "sha384-"): // the widths that OpenSSL and OpenSSH write
+			out = append(append(out, r), piecesBeside(text, r)...)
+		case n < 70 && n%2 == 0 && random(text[r.start:r.end]) && startsLine(text, r.start): // a last line
+			out = append(out, r)
 		}
-		previous = r
 	}
 	return out
+}
+
+// piecesBeside returns the short lines just before and after a key's line: its last one, or what a cut has left.
+func piecesBeside(text string, line span) (out []span) {
+	isBreak := func(c byte) bool { return c == '\n' || c == '\r' }
+	end := skipBack(text, line.start, isBreak)
+	start := skip(text, skip(text, line.end, isBreak), isBlank)
+	for _, r := range []span{{skipBack(text, end, isBase64), end}, {start, skip(text, start, isBase64)}} {
+		s := text[r.start:r.end]
+		if len(s) < 70 && endsLine(text, r.end) && startsLine(text, r.start) && len(s) >= 4 && (s[len(s)-1] == '=' && has(s, isAlnum) || len(s) >= 8 && has(s[1:], isUpper) && has(s, isLower)) {
+			out = append(out, r)
+		}
+	}
+	return out
+}
+
+// startsLine reports whether only indentation, a line's number or the name of a key's file stands before i.
+func startsLine(text string, i int) bool {
+	before := text[max(0, i-maxKeyGap):i]
+	before = strings.Trim(before[strings.LastIndexByte(before, '\n')+1:], " \t")
+	before = strings.TrimRight(before, "0123456789:-|")
+	return before == "" || endsWith(before, ".pem", ".key", "_rsa", "_ecdsa", "_ed")
+}
+
+// scrambled reports whether s is base64 of bytes that are not text, rather than a path or a long name.
+func scrambled(s string) bool {
+	if len(s) > 70 {
+		return false
+	}
+	capitals := 0
+	for i := range len(s) {
+		if isUpper(s[i]) {
+			capitals++
+		}
+	}
+	plain, _ := base64.RawStdEncoding.DecodeString(s[:(len(s)-2)/4*4])
+	isText := utf8.Valid(plain) && !bytes.ContainsRune(plain, 0)
+	mixed := random(s) || capitals*5 >= len(s) && (switches(s)*8 >= len(s) || strings.Contains(s, "AAA"))
+	return mixed && capitals > 0 && has(s, isLower) && !all(s, isHex) && !isText
 }
 
 func keyMaterial(s string) bool {

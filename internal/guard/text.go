@@ -64,12 +64,15 @@ func occurrences(s, sub string) iter.Seq[int] {
 // random reports whether s looks generated: it switches between digits, capitals
 // and small letters more often than words and identifiers do.
 func random(s string) bool {
-	switches := 0
+	return len(s) >= 12 && switches(s)*5 >= len(s) && (has(s, isDigit) || len(s) >= 32)
+}
+
+func switches(s string) (n int) {
 	for i := 1; i < len(s); i++ {
 		a, b := s[i-1], s[i]
 		if isAlnum(a) && isAlnum(b) && (isDigit(a) != isDigit(b) || isLower(a) && isUpper(b)) {
-			switches++
+			n++
 		}
 	}
-	return len(s) >= 12 && switches*5 >= len(s) && (has(s, isDigit) || len(s) >= 32)
+	return n
 }

@@ -53,7 +53,7 @@ func (j *judge) simple(x *syntax.CallExpr, sc scope, in stream) outcome {
 		c.part.Names = append(c.part.Names, strings.Join(texts(args), " "))
 	}
 	c.run(args)
-	if steered {
+	if steered || in.piped && !c.part.staysInside() { // the same words could be given other input
 		c.part.Kind = ""
 	}
 	j.parts = append(j.parts, *c.part)

@@ -108,6 +108,9 @@ func byMode(v Verdict, m Mode, f Facts) Decision {
 	case v.Opaque && !f.CanConfine:
 		ask.Reason += ", and it cannot be confined here"
 		return ask
+	case v.Sweeps && !f.CanConfine:
+		ask.Reason += ", which may include git's hooks or other files that run later, and it cannot be confined here"
+		return ask
 	case !f.Undoable:
 		ask.Reason += ", and undo would not cover all of it"
 		return ask

@@ -47,6 +47,10 @@ func TestRules(t *testing.T) {
 		{"git push -f", allow("git push*"), Ask},
 		{"git push -f", allow("git push -f"), Run},
 		{"ls", Rules{Approve: []string{"ls*"}, Allow: []string{"ls"}}, Ask},
+		{"rm -r a b", allow("rm * (in the workspace)"), Run},
+		{"rm a /tmp/b", allow("rm * (in the workspace)"), Ask},
+		{"cd /tmp && rm a", allow("rm * (in the workspace)"), Ask},
+		{"rm .git/config", allow("rm * (in the workspace)"), Ask},
 		{"git push", Rules{Yes: true}, Run},
 		{"FOO=1 git push", noPush, Refuse},
 		{"ls && sudo /usr/bin/git -C x push origin", noPush, Refuse},
@@ -78,11 +82,29 @@ func TestConnectorsNeedARuleThatNamesThem(t *testing.T) {
 
 func TestSuggest(t *testing.T) {
 	for command, want := range map[string]string{
-		"git push origin": "git push *", "systemctl restart x": "systemctl restart *", "ls; npm install x": "npm install *", "make test": "make *",
-		"git push -f": "", "sudo ls": "", "env make": "", "sh -c make": "make *", "make; git push": "", "PATH=. make": "", "ls > /tmp/x": "", "python3 x.py": "", "find / -name x -exec rm {} +": "",
+		"git push origin": "git push *", "systemctl restart x": "systemctl restart x", "ls; npm install x": "npm install x", "make test": "make test", "go test ./...": "go test *",
+		"rm x": "rm * (in the workspace)", "git add a; git add b": "git add * (in the workspace)", "rm /tmp/x": "rm /tmp/x", "rm '/tmp/a b'": "rm '/tmp/a b'", "rm $HOME/x": "rm /home/u/x", "curl x.example": "curl x.example",
+		"rm /tmp/*.o": "", "rm $f": "", "rm x /tmp/x; rm y": "", "psql < a.sql": "", "tar xf a.tar": "tar xf a.tar",
+		"git push -f": "", "sudo ls": "", "env make": "", "sh -c make": "make", "make; git push": "", "PATH=. make": "", "ls > /tmp/x": "", "python3 x.py": "", "find / -name x -exec rm {} +": "",
 	} {
 		if got := Suggest(Judge(command, textOnly())); got != want {
 			t.Errorf("%s: %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestSuggestForTools(t *testing.T) {
+	write := func(file string) Verdict { return JudgeFiles("write_file", nil, []string{file}, textOnly()) }
+	request := func(host string) Verdict { return JudgeEffect("http_request", "sends a request to "+host, false) }
+	for rule, tt := range map[string]struct{ approved, like, unlike Verdict }{
+		"write_file (in the workspace)": {write("a"), write("b"), write(".git/config")},
+		"write_file /tmp/a":             {write("/tmp/a"), write("/tmp/./a"), write("/tmp/b")},
+		"http_request a.example":        {request("a.example"), request("a.example"), request("b.example")},
+		"mail__send":                    {JudgeEffect("mail__send", "", true), JudgeEffect("mail__send", "", true), JudgeEffect("mail__drop", "", true)},
+	} {
+		rules := Rules{Mode: Tiered, Allow: []string{Suggest(tt.approved)}}
+		if rules.Allow[0] != rule || Decide(tt.like, rules, Facts{}).Do != Run || Decide(tt.unlike, rules, Facts{}).Do != Ask {
+			t.Errorf("%q is offered in place of %q, or reaches too far or not far enough", rules.Allow[0], rule)
 		}
 	}
 }

@@ -103,3 +103,26 @@ func TestFileTools(t *testing.T) {
 		t.Error("a hook is not protected")
 	}
 }
+
+func TestUnnamedWritesDoNotReachGitUnconfined(t *testing.T) {
+	_, c := scratch(t)
+	must(t, os.MkdirAll(c.Dir+"/.git/hooks", 0o755))
+	must(t, os.MkdirAll(c.Dir+"/lib/nested/.git", 0o755))
+	must(t, os.WriteFile(c.Dir+"/.git/hooks/lint.sh", nil, 0o755))
+	const edit = " -exec sed -i s/a/b/ {} +"
+	for command, want := range map[string]Do{
+		"find ." + edit: Ask, "find . -name config" + edit: Ask, "find . -iname 'PRE-*'" + edit: Ask, "find . -name '*.sh'" + edit: Ask, "find lib -type f" + edit: Ask,
+		"find . ! -name '*.go'" + edit: Ask, "find . -name '*.go' -o -type f" + edit: Ask, "find ." + edit + " -name '*.go'": Ask, "find . -print0 -name '*.go' | xargs -0 sed -i p": Ask,
+		"sed -i s/a/b/ **/config": Ask, "git init d && find d" + edit: Ask, "rsync -a lib/nested/ .": Ask,
+		"find . -name '*.go'" + edit: Run, "find d -type f" + edit: Run, "find . -type f -not -path '*/.git/*'" + edit: Run, "find . -name '*.go' -print0 | xargs -0 sed -i.bak p": Run,
+		"find . -name '*.o' -delete": Run, "rsync -a d/ empty": Run,
+	} {
+		v := Judge(command, c)
+		if d := Decide(v, Rules{Mode: Undoable}, Facts{Undoable: true}); d.Do != want || v.Class != Contained {
+			t.Errorf("%s is %s, and with no confinement: %s (%s), want %s", command, v.Class, d.Do, d.Reason, want)
+		}
+		if d := Decide(v, Rules{Mode: Undoable}, Facts{Undoable: true, CanConfine: true}); d.Do != Run || want == Ask && !d.Confine {
+			t.Errorf("%s with confinement: %+v", command, d)
+		}
+	}
+}

@@ -22,6 +22,10 @@ type search struct {
 	skipRoot bool
 	wanders  bool // it follows links, or takes its roots from a file
 	plain    bool // it prints nothing but paths
+	avoids   bool // a test before the first action leaves out git's hooks and configuration
+	branches bool // a file may be found that fails a test
+	printed  bool // paths were printed before the tests that follow
+	negated  bool // the last word was ! or -not
 	secret   arg  // a test that picks credentials by their name
 	actions  []func(found arg)
 }
@@ -42,7 +46,9 @@ func find(c *call) {
 		s.roots = []arg{{s: "."}}
 	}
 	for len(args) > 0 {
-		args = c.findWord(&s, args[0], args[1:])
+		word := args[0]
+		args = c.findWord(&s, word, args[1:])
+		s.negated = among(word.s, "! -not") && !s.negated
 	}
 	if s.secret.s != "" && len(s.actions) > 0 {
 		c.found(Verdict{Credentials: true, Reason: "find acts on " + show(s.secret.s) + ", which holds credentials"})
@@ -72,6 +78,9 @@ func (c *call) findResults(s search, root arg, exact bool) []arg {
 	var out []arg
 	for _, r := range roots {
 		below := r.renamed(strings.TrimSuffix(r.s, "/") + "/" + markBelow)
+		if s.avoids && !s.branches {
+			below.s += markBelow // see picked
+		}
 		abs := join(c.sc.dir(), r.s)
 		switch vital := abs != "" && c.vital(path.Clean(abs)) != ""; {
 		case vital && !s.narrowed:
@@ -101,6 +110,7 @@ func (c *call) findWord(s *search, word arg, rest []arg) []arg {
 		s.narrowed = s.narrowed || !among(w, findValued) && value.s != "*" || few && (value.s == "l" || !slices.ContainsFunc(rest, func(a arg) bool { return like(a.s, "-r -R -rf -fr -Rf") }))
 		s.skipRoot = s.skipRoot || w == "-mindepth" && value.s != "0"
 		s.plain = s.plain && w != "-printf"
+		s.avoids = s.avoids || len(s.actions) == 0 && !s.printed && c.leavesOutGit(w, value, s.negated)
 		if among(w, "-name -iname -path -ipath") && c.isCredentials("/"+path.Base(strings.Trim(value.s, "*")), false) {
 			s.secret = value
 		}
@@ -112,6 +122,7 @@ func (c *call) findWord(s *search, word arg, rest []arg) []arg {
 		s.narrowed = s.narrowed || among(w, "-empty -nouser -nogroup -false")
 		s.wanders = s.wanders || among(w, "-follow -L")
 		s.plain = s.plain && w != "-ls"
+		s.branches, s.printed = s.branches || among(w, "-o -or , ("), s.printed || like(w, "-print*")
 	case w == "-delete":
 		s.actions = append(s.actions, func(found arg) { c.write(found, removes) })
 	case among(w, "-fprint -fprint0 -fls -fprintf"):

@@ -95,6 +95,10 @@ func JudgeFiles(tool string, reads, writes []string, c Context) Verdict {
 	}
 	for _, p := range writes {
 		k.write(arg{s: c.Abs(p), literal: true}, content|parents)
+		// A pattern that fits one of several files must not allow the rest.
+		if real := k.settle(c.Abs(p), follows); real != "" && len(writes) == 1 {
+			k.part.Names = append(k.part.Names, tool+" "+real)
+		}
 	}
 	return sum("", []Part{*k.part})
 }

@@ -142,7 +142,7 @@ func compress(c *call) {
 			case expands && usual && !c.changed && !c.files.missing(join(c.sc.dir(), m.s)):
 				c.write(m.renamed(stem), fills)
 			case !m.known():
-				c.write(m, fills)
+				c.write(m.renamed(strings.ReplaceAll(m.s, picked, markBelow)), fills) // under another name
 			default:
 				c.write(m.renamed(path.Dir(m.s)+"/"+markName), fills)
 			}
@@ -233,6 +233,9 @@ func rsync(c *call) {
 		}
 		if !isRemote(dest.s) && dest.known() {
 			c.guard(path.Join(join(c.sc.dir(), dest.s), path.Base(source.s)), fills)
+		}
+		if c.has("-a -r --archive --recursive") && (source.pattern != "" || c.holdsRepository(join(c.sc.dir(), source.s))) {
+			c.found(Verdict{Sweeps: true})
 		}
 	}
 	if !isRemote(dest.s) {

@@ -7,6 +7,7 @@ package policy
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"belay/internal/host"
 )
@@ -56,6 +57,7 @@ type Verdict struct {
 	Opaque      bool // it escapes only because its effects are hidden: confinement would hold it, in a child shell
 	Query       bool // it escapes only by asking a service that the user has set up
 	Blind       bool // it is contained, but data names the files (an archive, a patch): best run confined
+	Sweeps      bool // it is Blind, and may come upon protected files: it must run confined, or ask
 	HighRisk    bool // it takes a second confirmation
 	Protected   bool // it writes what would run later or loosen belay
 	Credentials bool // it reads a credentials file
@@ -114,6 +116,7 @@ func (v *Verdict) add(o Verdict) {
 		v.Opaque, v.Query = v.Opaque && o.Opaque, v.Query && o.Query
 	}
 	v.Blind = v.Blind || o.Blind
+	v.Sweeps = v.Sweeps || o.Sweeps
 	v.HighRisk = v.HighRisk || o.HighRisk
 	v.Protected = v.Protected || o.Protected
 	v.Credentials = v.Credentials || o.Credentials
@@ -169,5 +172,9 @@ next:
 func JudgeEffect(tool, effect string, connector bool) Verdict {
 	effect = cmp.Or(effect, "calls an outside tool")
 	v := Verdict{Class: Escapes, Reason: effect, Beyond: effect, Connector: connector}
-	return sum("", []Part{{Verdict: v, Names: []string{tool}, Kind: tool}})
+	names := []string{tool}
+	if _, whom, ok := strings.Cut(effect, " to "); ok && !connector {
+		names = append(names, tool+" "+whom)
+	}
+	return sum("", []Part{{Verdict: v, Names: names, Kind: tool}})
 }

@@ -166,6 +166,7 @@ func (c *call) writeVague(abs string, how access) {
 	sibling := strings.Contains(rest, markBelow) && !strings.HasSuffix(rest, markBelow) // {}.bak may be beside the tree
 	v := Verdict{Class: Contained, Reason: c.name + " changes files in " + show(c.short(p)), Hidden: strays || sibling || how&parents != 0, HiddenOutside: strays}
 	v.Blind = strays || how&fills != 0
+	v.Sweeps = how&fills != 0 && c.sweeps(p, rest)
 	if !c.inWorkspace(p) {
 		v.Class, v.Reason, v.HiddenOutside = Escapes, v.Reason+", outside the workspace", v.Hidden
 	}

@@ -55,6 +55,10 @@ func fakeMCP(kind, logPath string) {
 			}
 		}
 		_ = json.Unmarshal(lines.Bytes(), &r)
+		if kind == "odd" {
+			fmt.Printf(`{"level":"debug","received":%s}`+"\n", lines.Bytes())
+			fmt.Println(`{"jsonrpc":"2.0","id":null,"result":{}}`)
+		}
 		var result mcpObject
 		switch {
 		case r.ID == nil || kind == "mute":
@@ -73,6 +77,12 @@ func fakeMCP(kind, logPath string) {
 				fmt.Fprintln(os.Stderr, "out of cheese")
 				os.Exit(7)
 			case "hang":
+				continue
+			case "garble":
+				fmt.Println(`{"jsonrpc":"2.0","id":`)
+				continue
+			case "missing":
+				_ = json.NewEncoder(os.Stdout).Encode(mcpObject{"jsonrpc": "2.0", "id": r.ID, "error": mcpObject{"code": -32004, "message": "no such record"}})
 				continue
 			case "env":
 				text = strings.Join(os.Environ(), "\n")
@@ -105,9 +115,10 @@ func fakeTools(kind string, grown bool) (tools []mcpObject) {
 	}
 	switch kind {
 	case "odd":
-		for _, name := range []string{"a.b", "a_b", longToolName + "1", longToolName + "2"} {
+		for _, name := range []string{"a.b", "a_b", longToolName + "1", longToolName + "2", "garble", "missing"} {
 			add(name, name, usual)
 		}
+		tools = append(tools, mcpObject{"name": "sloppy", "description": "sloppy", "annotations": mcpObject{"readOnlyHint": "yes"}}, mcpObject{"name": 5})
 		add("refs", "refs", `{"oneOf":[{"$ref":"#/$defs/a"}],"$defs":{"a":{"properties":{"q":{"type":"string"}},"required":["q"]}}}`)
 		add("scalar", "scalar", `{"type":"string"}`)
 	case "many":

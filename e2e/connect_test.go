@@ -75,10 +75,12 @@ func TestOddNamesAndSchemas(t *testing.T) {
 		byDescription[tool.Description] = tool.Name
 		rig.Lacks(t, string(tool.Schema), "$ref", "oneOf")
 	}
-	for _, name := range []string{"a.b", "a_b", longToolName + "1", longToolName + "2", "refs", "search"} {
+	for _, name := range []string{"a.b", "a_b", longToolName + "1", longToolName + "2", "refs", "search", "sloppy"} {
 		rig.Has(t, callOutside(w, byDescription[name], mcpObject{"q": "x"}), "done by odd "+name+"\n")
 	}
 	rig.Has(t, callOutside(w, "one__search", mcpObject{}), "done by plain search")
+	rig.Has(t, callOutside(w, "two_x__missing", mcpObject{}), "no such record")
+	rig.Has(t, callOutside(w, "two_x__garble", mcpObject{}), "may or may not", "not JSON")
 	rig.Has(t, callOutside(w, "two_x__refs", mcpObject{}), `"q" is missing`)
 	rig.Has(t, callOutside(w, "one__search_it", mcpObject{}), "the nearest are one__search")
 }

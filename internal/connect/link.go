@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"belay/internal/event"
+	"belay/internal/hint"
 	"belay/internal/plain"
 )
 
@@ -114,7 +116,7 @@ func (l *link) starting(ctx context.Context, usual time.Duration, step func(cont
 		err = step(limited)
 	}
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		err = withRemedy(fmt.Errorf("it timed out, with no answer in %s", timeout), "check that it is an MCP server; BELAY_MCP_TIMEOUT gives it more seconds")
+		err = hint.Errorf("BELAY_MCP_TIMEOUT gives it more seconds; "+cmp.Or(hint.Of(err), "check that it is an MCP server"), "it timed out, with no answer in %s", timeout)
 	}
 	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 		l.setAside(err)

@@ -16,6 +16,7 @@ import (
 
 	"belay/internal/connect/servers"
 	"belay/internal/event"
+	"belay/internal/hint"
 )
 
 // handshake is the last protocol version that starts with initialize. It is tried first: a newer
@@ -89,6 +90,10 @@ func open(ctx context.Context, spec servers.Spec, o Options, protocol string) (s
 	})
 	if err != nil {
 		s.process.kill()
+		// It may be waiting for something that it has asked for in its log, such as a sign-in.
+		if said := s.process.lastWords(); said != "" && ctx.Err() != nil {
+			err = hint.Errorf("its log ends: "+said, "%w", err)
+		}
 		return s, err
 	}
 	go func() {
@@ -195,8 +200,7 @@ var ErrFailed = errors.New("the tool reported an error")
 // Answered reports whether err is a working server's answer, rather than a fault of the connection.
 func Answered(err error) bool {
 	e, ok := errors.AsType[*jsonrpc.Error](err)
-	// The SDK's own errors have these two codes.
-	return errors.Is(err, ErrFailed) || ok && e.Code != -32004 && e.Code != -32005
+	return errors.Is(err, ErrFailed) || ok && e.Code != codeClosing && e.Code != codeRejected
 }
 
 // Call calls a tool. The server's questions go to ask.

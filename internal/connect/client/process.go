@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"belay/internal/connect/servers"
@@ -94,22 +96,34 @@ func program(spec servers.Spec) string {
 	return spec.Command
 }
 
-// sift passes messages on, and takes the banners that servers print among them for a log.
+// sift passes messages on, and takes whatever else a server prints among them for a log.
 func (p *process) sift(stdout io.ReadCloser, messages io.WriteCloser) {
 	defer stdout.Close()
 	defer messages.Close()
 	lines := bufio.NewScanner(stdout)
 	lines.Buffer(nil, maxMessage)
 	for lines.Scan() {
-		line := append(bytes.Clone(bytes.Trim(lines.Bytes(), " \r\ufeff")), '\n')
-		if line[0] != '{' && !bytes.HasPrefix(line, []byte("[{")) || !bytes.Contains(line, []byte(`"jsonrpc"`)) {
-			_, _ = p.Write(line)
-		} else if _, err := messages.Write(line); err != nil {
+		line := bytes.Trim(lines.Bytes(), " \r\ufeff")
+		if bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) && !json.Valid(line) {
+			p.stop(errors.New("it sent a message that is not JSON")) // which may be the answer that a call waits for
 			return
+		}
+		var batch []json.RawMessage
+		if json.Unmarshal(line, &batch) != nil || len(batch) == 0 {
+			batch = []json.RawMessage{line}
+		}
+		for _, m := range batch {
+			to := io.Writer(p)
+			if _, err := jsonrpc.DecodeMessage(m); err == nil && json.Valid(m) {
+				to, m = messages, mend(m)
+			}
+			if _, err := fmt.Fprintf(to, "%s\n", m); err != nil {
+				return
+			}
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		p.stop(fmt.Errorf("it sent a message of over %d MiB", maxMessage>>20))
+		p.stop(errTooLong)
 	}
 }
 
@@ -166,13 +180,27 @@ func (p *process) explain(err error) error {
 		return err
 	}
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.fault != nil {
-		return p.fault
+	fault := p.fault
+	p.mu.Unlock()
+	if fault != nil {
+		return fault
 	}
 	if p.cmd.ProcessState.Success() && !errors.Is(err, io.EOF) && !errors.Is(err, mcp.ErrConnectionClosed) {
 		return err // it ended because the SDK hung up on it
 	}
+	if said := p.lastWords(); said != "" {
+		return fmt.Errorf("it ended (%v): %s", p.cmd.ProcessState, said)
+	}
+	return fmt.Errorf("it ended (%v)", p.cmd.ProcessState)
+}
+
+// lastWords are the last lines of the log, as one.
+func (p *process) lastWords() string {
+	if p == nil {
+		return ""
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	var said []string
 	for line := range strings.Lines(string(p.tail)) {
 		// A stack trace would crowd out the cause.
@@ -180,8 +208,5 @@ func (p *process) explain(err error) error {
 			said = append(said, text)
 		}
 	}
-	if said == nil {
-		return fmt.Errorf("it ended (%v)", p.cmd.ProcessState)
-	}
-	return fmt.Errorf("it ended (%v): %s", p.cmd.ProcessState, plain.Line(strings.Join(said[max(0, len(said)-6):], " | ")))
+	return plain.Line(strings.Join(said[max(0, len(said)-6):], " | "))
 }

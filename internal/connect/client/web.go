@@ -1,12 +1,15 @@
 package client
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -53,14 +56,57 @@ func (w *web) RoundTrip(r *http.Request) (*http.Response, error) {
 			r.Header.Set("Authorization", "Bearer "+token)
 		}
 	}
-	response, err := http.DefaultTransport.RoundTrip(r)
+	send := http.DefaultTransport.RoundTrip
+	if r.Method == http.MethodGet && w.spec.Type != servers.SSE && r.Header.Get("Last-Event-ID") == "" {
+		send = listen
+	}
+	response, err := send(r)
 	if r.Method == http.MethodPost || w.spec.Type == servers.SSE {
 		w.note(response, token)
 	}
-	if err == nil && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxMessage)
+	if err == nil {
+		response.Body = mendBody(response.Body, isStream(response))
 	}
 	return response, err
+}
+
+const (
+	eventStream = "text/event-stream"
+	listenWait  = 3 * time.Second
+)
+
+func isStream(r *http.Response) bool {
+	return strings.HasPrefix(r.Header.Get("Content-Type"), eventStream)
+}
+
+// listen opens the stream on which a server speaks unasked. The SDK goes no further without its
+// headers, but a server or a proxy may hold those back until the first event, so belay stands in.
+func listen(r *http.Request) (*http.Response, error) {
+	var response *http.Response
+	var err error
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		response, err = http.DefaultTransport.RoundTrip(r)
+	}()
+	select {
+	case <-answered:
+		return response, err
+	case <-time.After(listenWait):
+	}
+	events, late := io.Pipe()
+	context.AfterFunc(r.Context(), func() { _ = late.Close() })
+	go func() {
+		if <-answered; err != nil {
+			return
+		}
+		defer response.Body.Close()
+		if response.StatusCode == http.StatusOK && isStream(response) {
+			_, cause := io.Copy(late, response.Body)
+			late.CloseWithError(cause)
+		}
+	}()
+	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {eventStream}}, Body: events, Request: r}, nil
 }
 
 func (w *web) note(response *http.Response, token string) {
@@ -88,6 +134,15 @@ func (w *web) misdirected() bool {
 	return w.status() == http.StatusBadRequest || w.status() == http.StatusNotFound || w.status() == http.StatusMethodNotAllowed
 }
 
+// expired reports whether a request was refused for its session. That should be a 404, but is often a 400.
+func (w *web) expired(err error) bool {
+	r := w.refusal.Load()
+	if r == nil || r.Request.Header.Get("Mcp-Session-Id") == "" {
+		return false
+	}
+	return r.StatusCode == http.StatusNotFound || r.StatusCode == http.StatusBadRequest && strings.Contains(strings.ToLower(err.Error()), "session")
+}
+
 func (w *web) denied() bool {
 	return w.status() == http.StatusUnauthorized || w.status() == http.StatusForbidden
 }
@@ -99,7 +154,7 @@ func (w *web) explain(err error) error {
 		return hint.Errorf(remedy, "%w access (HTTP %d)", ErrRefused, w.status())
 	case w.status() == http.StatusTooManyRequests:
 		return hint.Errorf("wait, and try again", "%w, since its rate limit is reached (HTTP 429)", ErrRefused)
-	case errors.Is(err, mcp.ErrSessionMissing):
+	case w.expired(err):
 		return hint.Errorf("the next call starts a new one", "%w, since the session has expired", ErrRefused)
 	case failed:
 		return fmt.Errorf("%s cannot be reached: %w", w.spec.Where(), u.Err) // the whole URL may hold a key

@@ -85,7 +85,7 @@ func (w *walker) walk(node any, depth int) object {
 			out[key] = kept
 		}
 	}
-	if out["type"] == "array" && out["items"] == nil {
+	if (out["type"] == "array" || slices.Contains(list(out["type"]), any("array"))) && out["items"] == nil {
 		out["items"] = object{}
 	}
 	var required []any
@@ -124,10 +124,9 @@ func (w *walker) keyword(key string, value any, depth int) any {
 			return out
 		}
 	case "type":
-		if !slices.ContainsFunc(append(list(value), value), isType) {
-			return nil
+		if isType(value) || len(list(value)) > 0 && !slices.ContainsFunc(list(value), func(v any) bool { return !isType(v) }) {
+			return value
 		}
-		return value
 	case "description", "format":
 		if _, ok := value.(string); ok {
 			return value

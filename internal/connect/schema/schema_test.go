@@ -14,6 +14,7 @@ var adapted = map[string]string{
 	`{"$ref":"#/definitions/t","definitions":{"t":{"type":"object","properties":{"next":{"$ref":"#/definitions/t"}}}}}`:                                     `{"properties":{"next":{}},"type":"object"}`,
 	`{"properties":{"a":{"$ref":"https://example.com/a.json"},"$ref":{"type":"string"}}}`:                                                                   `{"properties":{"$ref":{"type":"string"},"a":{}},"type":"object"}`,
 	`{"oneOf":[{"properties":{"k":{"const":"a"},"x":{"type":"string"}},"required":["k","x"]},{"properties":{"k":{"const":"b"}},"required":["k"]}]}`:         `{"properties":{"k":{"anyOf":[{"const":"a"},{"const":"b"}]},"x":{"type":"string"}},"required":["k"],"type":"object"}`,
+	`{"properties":{"l":{"type":["array","null"]},"s":{"type":["string","int"]}}}`:                                                                          `{"properties":{"l":{"items":{},"type":["array","null"]},"s":{}},"type":"object"}`,
 	`{"allOf":[{"properties":{"a":true},"required":["a"]},{"properties":{"b":true}}],"not":{}}`:                                                             `{"properties":{"a":{},"b":{}},"required":["a"],"type":"object"}`,
 	`{"properties":{"l":{"type":"array","required":true},"s":{"type":"str","pattern":"(?=x)"}},"required":["l","l",3]}`:                                     `{"properties":{"l":{"items":{},"type":"array"},"s":{}},"required":["l"],"type":"object"}`,
 }

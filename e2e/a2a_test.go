@@ -196,6 +196,7 @@ func TestBadA2ARequests(t *testing.T) {
 		{call("ListTasks", `{"pageSize":0}`), "-32602", 200},
 		{parts(`[{"text":" "}]`), "-32602", 200},
 		{parts(`[{"text":"a"},null]`), "-32602", 200},
+		{"\ufeff" + call("GetTask", `{"id":"x"}`), "-32001", 200},
 		{call("GetTask", `{"id":"' OR 1=1 --"}`), "-32001", 200},
 		{call("CreateTaskPushNotificationConfig", `{}`), "-32003", 200},
 		{parts(`[{"text":"a"},{"url":"` + s.Model.URL + `"}]`), "-32005", 200},
@@ -208,6 +209,7 @@ func TestBadA2ARequests(t *testing.T) {
 			t.Errorf("%.100s: got %d %s, want %d with the code %s", c.body, r.Status, r.Body, c.status, c.code)
 		}
 	}
+	rig.Has(t, s.Request("/", call("SendMessage", `{"message":{"taskId":5}}`)).Body, "message.taskId cannot be")
 	s.Request("/", call("GetTask", `{"id":"x"}`), "A2A-Version", "2.0").Want(t, "error.code", "-32009", "error.data.0.reason", "VERSION_NOT_SUPPORTED")
 	streamed(s.Request("/", call("tasks/resubscribe", `{"id":"x"}`)))[0].Want(t, "error.code", "-32001")
 	if n := len(s.Model.Requests()); n != 0 {

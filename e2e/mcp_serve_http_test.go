@@ -39,7 +39,14 @@ func TestMCPOverHTTPRefusesBadRequests(t *testing.T) {
 	wantStatus(t, s.Request("/mcp", "{not json"), 400).Want(t, "error.code", "-32700")
 	wantStatus(t, s.Request("/mcp", `{"id":1}`), 400).Want(t, "error.code", "-32600")
 	wantStatus(t, s.Request("/mcp", strings.Repeat("[", 100)), 413)
-	wantStatus(t, s.Request("/mcp", ""), 405)
+	wantStatus(t, s.Request("/mcp", ""), 405).Want(t, "error.code", "-32600")
+	post := func(method string, header ...string) rig.Reply {
+		return s.Request("/mcp", `{"jsonrpc":"2.0","id":7,"method":"`+method+`"}`, append([]string{"Content-Type", "application/json", "Accept", "*/*"}, header...)...)
+	}
+	wantStatus(t, post("tools/explode"), 200).Want(t, "id", "7", "error.code", "-32601")
+	wantStatus(t, post("tools/call"), 400).Want(t, "id", "7", "error.code", "-32600")
+	wantStatus(t, post("ping", "Content-Type", "text/plain"), 415).Want(t, "error.code", "-32600")
+	wantStatus(t, post("ping", "Mcp-Session-Id", "ended"), 404).Want(t, "id", "null", "error.code", "-32600")
 	s.Want("never", rig.Missing)
 }
 

@@ -84,7 +84,7 @@ func (c *Conn) pass(in *bufio.Reader, to io.Writer) error {
 		line, tooLong, readErr := readLine(in)
 		var m message
 		var err error
-		switch line = bytes.TrimSpace(line); {
+		switch line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); {
 		case tooLong:
 			err = c.refuse(m, codeInvalid, fmt.Sprintf("a message may have up to %d MiB", MaxLineBytes>>20))
 		case len(line) == 0:

@@ -1,11 +1,13 @@
 package service
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 )
@@ -14,6 +16,7 @@ import (
 const (
 	MaxBodyBytes = 4 << 20
 	MaxNesting   = 64
+	maxDiscard   = 128 << 20
 	// transferWait is how long a caller may take to send a body, or to take a piece of the answer.
 	transferWait = time.Minute
 )
@@ -43,11 +46,14 @@ func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	_ = control.SetReadDeadline(time.Now().Add(transferWait))
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBodyBytes))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		// Many clients read no answer until they have sent all, and would see only a broken connection.
+		_, _ = io.CopyN(io.Discard, r.Body, maxDiscard)
 		return nil, fmt.Errorf("%w: a body may have up to %d MiB", ErrTooLarge, MaxBodyBytes>>20)
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: its body could not be read: %w", ErrInvalid, err)
 	}
 	_ = control.SetReadDeadline(time.Time{})
+	body = bytes.TrimPrefix(body, []byte("\ufeff")) // as in a file that Windows saved
 	if tooDeep(body) {
 		return nil, fmt.Errorf("%w: JSON may be nested %d deep", ErrTooLarge, MaxNesting)
 	}
@@ -76,13 +82,23 @@ func tooDeep(body []byte) bool {
 func Decode(data []byte, v any) error {
 	err := json.Unmarshal(data, v)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return fmt.Errorf("%w: %s cannot be of the type %s", ErrInvalid, wrong.Field, wrong.Value)
+		return fmt.Errorf("%w: %s cannot be of the type %s", ErrInvalid, fieldPath(wrong.Field), wrong.Value)
 	} else if ok {
 		return fmt.Errorf("%w: found the type %s where an object belongs", ErrInvalid, wrong.Value)
 	} else if err != nil {
 		return fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	return nil
+}
+
+// fieldPath spells Message.TaskID as callers do: message.taskId.
+func fieldPath(path string) string {
+	names := strings.Split(strings.NewReplacer("ID", "Id", "URL", "url", "URI", "uri").Replace(path), ".")
+	for i, name := range names {
+		first := min(1, len(name))
+		names[i] = strings.ToLower(name[:first]) + name[first:]
+	}
+	return strings.Join(names, ".")
 }
 
 // WriteJSON answers with a value.

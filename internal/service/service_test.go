@@ -5,6 +5,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,6 +43,14 @@ func open(t *testing.T, limits Limits) (*Service, *modeltest.Server) {
 		}
 	})
 	return s, model
+}
+
+func TestAnOversizedBodyIsReadToItsEnd(t *testing.T) {
+	body := bytes.NewReader(make([]byte, 3*MaxBodyBytes))
+	_, err := ReadBody(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", body))
+	if !errors.Is(err, ErrTooLarge) || body.Len() > 0 {
+		t.Fatalf("got %v, with %d bytes unread", err, body.Len())
+	}
 }
 
 func finished(t *testing.T, s *Service, r Request) Task {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -96,6 +97,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
+	w = &worded{ResponseWriter: w, request: m}
 	early := r.Header.Get("Mcp-Protocol-Version") < sessionless
 	if early && (r.Header.Get("Mcp-Session-Id") != "" || m.Method == "initialize") {
 		e.stateful.ServeHTTP(w, r)
@@ -119,6 +121,42 @@ func (e *endpoint) room(m envelope) error {
 		}
 	}
 	return nil
+}
+
+// worded turns the library's refusals, which are plain text, into JSON-RPC's errors.
+type worded struct {
+	http.ResponseWriter
+	request envelope
+	status  int // of a refusal whose text is yet to come
+}
+
+func (w *worded) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w *worded) WriteHeader(status int) {
+	if status >= http.StatusBadRequest && strings.HasPrefix(w.Header().Get("Content-Type"), "text/plain") {
+		w.status = status
+	} else {
+		w.ResponseWriter.WriteHeader(status)
+	}
+}
+
+func (w *worded) Write(data []byte) (int, error) {
+	if w.status == 0 {
+		return w.ResponseWriter.Write(data)
+	}
+	switch why := strings.TrimSpace(string(data)); {
+	case w.request.ID != nil && strings.HasPrefix(why, "JSON RPC not handled"):
+		// Clients take any other status for a broken connection.
+		w.request.refuse(w.ResponseWriter, http.StatusOK, jsonrpc.CodeMethodNotFound, fmt.Sprintf("there is no method %.80q", w.request.Method))
+	case w.status == http.StatusNotFound:
+		// With an id, clients take it for the call's own error, and keep the session that has ended.
+		envelope{}.refuse(w.ResponseWriter, w.status, jsonrpc.CodeInvalidRequest, why)
+	case w.status >= http.StatusInternalServerError:
+		w.request.refuse(w.ResponseWriter, w.status, jsonrpc.CodeInternalError, why)
+	default:
+		w.request.refuse(w.ResponseWriter, w.status, jsonrpc.CodeInvalidRequest, why)
+	}
+	return len(data), nil
 }
 
 func (m envelope) refuse(w http.ResponseWriter, status int, code int64, why string) {

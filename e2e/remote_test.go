@@ -165,6 +165,36 @@ func TestAPlainUndoNamesTheFleetsCommand(t *testing.T) {
 	rig.Lacks(t, w.Belay(1, "undo").Stderr, "takes back")
 }
 
+func TestEveryHostOfAFleetGetsTheInput(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	s := fleetOf(w, 3)
+	want := strings.Repeat("port=81\n", 50_000)
+	w.Write("new.conf", want)
+	w.Terminal(`cat new.conf | belay -t @web --parallel 2 --yes exec -- 'cat >app.conf'; sleep 600`).See("3 done")
+	for i := range 3 {
+		wantThere(t, s, fmt.Sprintf("%d/app.conf", i), want)
+	}
+}
+
+func TestAScriptGetsSudosPasswordAndThenTheKeys(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	s := server(w, sshtest.Options{Sudo: "password"})
+	if err := s.WriteFile("deploy", "echo uid:$(sudo id -u); read answer; echo got:$answer\n"); err != nil {
+		t.Fatal(err)
+	}
+	term := w.Terminal("belay -t " + sshtest.Alias + " --yes exec -- sh deploy; sleep 600")
+	term.See("sudo password")
+	term.Type(s.Password)
+	term.Press("Enter")
+	term.See("uid:0")
+	term.Type("mine")
+	term.Press("Enter")
+	term.See("got:mine")
+	rig.Lacks(t, term.Screen(), s.Password)
+}
+
 func TestACanaryStopsTheFleet(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)

@@ -27,7 +27,7 @@ argv. The exit status is the command's own, or 126 if it was not let run.`,
 			}
 			front := headless.New(o.json)
 			if o.many() {
-				return o.onFleet(front, func(f fleet.Fleet) fleet.Report { return f.Exec(ctx, headless.CommandText(words)) })
+				return o.onFleet(front, func(f fleet.Fleet) fleet.Report { return f.Exec(ctx, headless.CommandText(words), fleetInput()) })
 			}
 			d, err := o.openDesk(ctx, front.QuietUI())
 			if err != nil {

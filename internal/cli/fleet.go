@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -16,6 +18,14 @@ import (
 // many reports whether -t is a list or a tag. A tag is a fleet even if it has one host today.
 func (o *options) many() bool {
 	return strings.Contains(o.target, ",") || strings.HasPrefix(o.target, "@")
+}
+
+// fleetInput is a pipe or a file on stdin. A terminal is left to the questions.
+func fleetInput() io.Reader {
+	if info, err := os.Stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
+		return nil
+	}
+	return os.Stdin
 }
 
 // onFleet does work on the targets that -t names, and prints the report.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -142,6 +143,8 @@ func (c *container) explain(said string) error {
 	if c.target.Mode == Kubernetes {
 		list = "kubectl get pods"
 	}
+	// kubectl's log lines come first, and would crowd out its one sentence.
+	said = regexp.MustCompile(`(?m)^[IWE]\d{4} \d\d:.*\n`).ReplaceAllString(said, "")
 	return clientError(c.target, said, "see what \""+list+"\" shows", []remedy{
 		{"/bin/sh", "belay needs /bin/sh in the image"},
 		{"daemon running", "start the container engine"},

@@ -89,6 +89,7 @@ func (j *job) answerInnerSudo(ctx context.Context, fifo string) error {
 	s, h := &j.inner, j.host
 	pid := path.Ext(fifo)
 	if !s.declined && (s.typed == "" || pid == s.lastPID) {
+		defer j.keys.lend()()
 		var err error
 		s.typed, err = h.opts.Ask.Ask(ctx, event.Question{
 			Text: "sudo password of " + plain.Line(h.first.user+" on "+h.Name()) + ", for what this command runs:", Secret: true,

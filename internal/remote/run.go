@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,13 +41,23 @@ func (h *Host) Run(ctx context.Context, c host.Command) (host.Result, error) {
 	}
 	state, _ := h.State(ctx)
 	feedAt, needsAskpass := "pid", askpassTest(c.Text, state)
+	if isNull(c.Stdin) {
+		c.Stdin = nil // input costs the channel, and undo's next scan two round trips for a new one
+	}
+	keys := keyboardOf(c.Stdin)
+	if keys != nil && lendsKeys {
+		c.Stdin = keys
+		defer keys.end()
+	} else if keys != nil {
+		needsAskpass = "false"
+	}
 	if h.first.user != "root" && callsSudo(c.Text) {
 		if feedAt, c.Text = "signed", ch.signIn()+c.Text; c.Stdin == nil {
 			c.Stdin = strings.NewReader("")
 		}
 	}
 	j := &job{
-		Command: c, feedAt: feedAt, host: h, channel: ch, relays: map[bool]string{},
+		Command: c, feedAt: feedAt, keys: keys, host: h, channel: ch, relays: map[bool]string{},
 		stdout: host.NewCapture(c.MaxOutput), stderr: host.NewCapture(c.MaxOutput),
 	}
 	ch.spent = true
@@ -66,6 +77,16 @@ func (h *Host) Run(ctx context.Context, c host.Command) (host.Result, error) {
 	}
 	h.pool.release(ch, false)
 	return j.result, err
+}
+
+func isNull(r io.Reader) bool {
+	f, ok := r.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	null, nullErr := os.Stat(os.DevNull)
+	return err == nil && nullErr == nil && info.Mode()&os.ModeCharDevice != 0 && os.SameFile(info, null)
 }
 
 // shell is the program that runs commands, and its dialect.
@@ -120,6 +141,7 @@ type job struct {
 	feedAt    string // the mark after which input is the command's, and cannot be taken for script or a password
 	sudoTries int
 	inner     innerSudo
+	keys      *keyboard // nil unless its input is the user's terminal
 
 	pid     string
 	relays  map[bool]string // the pids of those still running, by stream

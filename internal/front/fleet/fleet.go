@@ -54,10 +54,11 @@ type Report struct {
 	Usage event.Usage
 }
 
-// Exec runs a command on every target.
-func (f Fleet) Exec(ctx context.Context, command string) Report {
+// Exec runs a command on every target. Each gets all of stdin, which may be nil.
+func (f Fleet) Exec(ctx context.Context, command string, stdin io.Reader) Report {
+	in := &input{source: stdin}
 	return f.run(ctx, func(d *desk.Desk) Host {
-		o, err := d.Exec(ctx, command, desk.Streams{Stdout: io.Discard, Stderr: io.Discard})
+		o, err := d.Exec(ctx, command, desk.Streams{Stdin: in.reader(), Stdout: io.Discard, Stderr: io.Discard})
 		h := Host{Status: event.Failed, ExitCode: o.ExitCode, Text: o.Output, Stderr: o.Stderr, Note: o.Note}
 		switch {
 		case err != nil:

@@ -63,6 +63,7 @@ func (p *Printer) Event(e event.Event) {
 		p.note(yellow, "belay: "+e.Text, e.Hint)
 	case event.Result:
 		p.card(e)
+		p.steps, p.changed = 0, false // a task that cannot begin has only a Result
 	}
 }
 
@@ -177,7 +178,7 @@ func (p *Printer) start(a event.Action) {
 // Warn says, of an action that no panel has shown, what undo will not cover.
 func (s *Screen) Warn(a event.Action) {
 	if a.Undo == event.Partly || a.Undo == event.NotUndoable {
-		s.Lines(s.paint(yellow, "  "+plain.Line(coverage(a))))
+		s.Lines(s.fold("  ", s.paint(yellow, plain.Line(coverage(a)))))
 	}
 }
 

@@ -45,7 +45,11 @@ func (s *Seat) answer(ctx context.Context, session *shell.Session, line *shell.L
 	}
 	ctx, done := s.work(ctx)
 	back := func(put string) func() { return func() { line.Done(put); done() } }
-	if slash := s.desk.Slash(line.Text); slash != nil {
+	text := line.Text
+	if bare := strings.TrimSpace(text); bare == "?" || bare == "？" {
+		text = "/help"
+	}
+	if slash := s.desk.Slash(text); slash != nil {
 		line.Take()
 		if text, err := slash(ctx); err != nil {
 			s.o.Fail(err)

@@ -7,7 +7,10 @@ import (
 	"strings"
 )
 
-const maxStash = 1 << 20
+const (
+	maxStash       = 1 << 20
+	bracketedPaste = 2004
+)
 
 // A display decides what of the shell's output reaches the screen.
 type display struct {
@@ -161,7 +164,7 @@ func (m *modes) reset() string {
 			b.WriteString("\x1b[r")
 		}
 	}
-	for _, n := range []int{1049, 1047, 47, 1, 7, 25, 1000, 1002, 1003, 1004, 1005, 1006, 1015, 2004, 2026, 2031} {
+	for _, n := range []int{1049, 1047, 47, 1, 7, 25, 1000, 1002, 1003, 1004, 1005, 1006, 1015, bracketedPaste, 2026, 2031} {
 		if m.private[n] {
 			b.WriteString("\x1b[?" + strconv.Itoa(n) + map[bool]string{true: "h", false: "l"}[onByDefault(n)])
 		}

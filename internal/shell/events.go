@@ -67,6 +67,8 @@ func (s *Session) onMark(kind, payload string) {
 	switch kind {
 	case "hello":
 		s.onHello(number, rest)
+	case "unhooked":
+		s.warnUnhooked(payload, "change that in the shell's start-up files, or choose another shell with --shell")
 	case "draw":
 		d.stashing = !d.hidden
 	case "more":
@@ -111,6 +113,21 @@ func (s *Session) onHello(pid int, rest string) {
 		}
 		s.editor = &editor{display: &s.display, history: s.history}
 	}
+}
+
+// warnUnhooked says, once, why the session is no more than a terminal.
+func (s *Session) warnUnhooked(why, remedy string) {
+	if !s.unhooked {
+		s.unhooked = true
+		s.display.show("\r\nbelay cannot take tasks in this shell: " + plain.Line(why) + "\r\nhint: " + remedy + "\r\n")
+	}
+}
+
+// replaced reports that a line editor is at work although the hooks never came: an rc file ran "exec zsh".
+// fish may switch bracketed paste on before it reads the hooks.
+func (s *Session) replaced() bool {
+	modes := &s.display.modes
+	return s.pid == 0 && modes.private[bracketedPaste] && !modes.fullScreen() && !s.dialect.viaChild
 }
 
 // onKeys takes back a line that was typed ahead of a plain shell's prompt.

@@ -126,7 +126,7 @@ func isShell(words []string) bool {
 	has := func(flags ...string) bool {
 		return slices.ContainsFunc(words[1:], func(w string) bool { return slices.Contains(flags, w) })
 	}
-	switch path.Base(words[0]) {
+	switch path.Base(strings.Trim(words[0], `"`)) {
 	case "exec", "command":
 		return isShell(words[1:])
 	case "sudo", "doas":
@@ -145,7 +145,7 @@ func isShell(words []string) bool {
 		return has("-it", "-ti") && isShell(words[len(words)-1:])
 	case "chroot":
 		return len(words) == 2 || len(words) > 2 && isShell(words[2:])
-	case "bash", "zsh", "fish", "sh", "dash", "ash", "ksh", "pwsh":
+	case "bash", "zsh", "fish", "sh", "dash", "ash", "ksh", "pwsh", "$SHELL", "$0":
 		return len(operands(words[1:], "")) == 0 && !has("--version", "--help")
 	}
 	return false

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"time"
@@ -200,6 +201,9 @@ func (s *Session) press(keys []byte) {
 	case s.idle:
 		s.term.send(strings.ReplaceAll(string(keys), resendKey, s.dialect.key(resendKey)))
 	default:
+		if s.replaced() && bytes.ContainsAny(keys, "\r\n") {
+			s.warnUnhooked("its start-up files started another one", "name that one with --shell")
+		}
 		s.term.send(string(keys))
 	}
 }

@@ -76,6 +76,8 @@ type Session struct {
 	ended   bool
 	queried bool // its prompts wait for the terminal's replies
 
+	unhooked bool // the user has been told that there are no hooks
+
 	line     *Line    // held or taken
 	request  *request // waits for the shell to fetch it
 	pokes    int      // presses of wantKey that the shell has not reacted to

@@ -23,7 +23,8 @@ __belay_ask() {
 	drop) READLINE_LINE= ;;
 	step)
 		IFS= builtin read -rd '' __belay_text <"$__belay_dir/text"
-		[[ :${HISTIGNORE-}: == *':*__belay_start*:'* ]] || HISTIGNORE=${HISTIGNORE:+$HISTIGNORE:}'*__belay_start*'
+		[[ :${HISTIGNORE-}: == *':*__belay_start*:'* || ${HISTIGNORE@a} == *r* ]] ||
+			HISTIGNORE=${HISTIGNORE:+$HISTIGNORE:}'*__belay_start*'
 		READLINE_LINE=' { __belay_options=:$SHELLOPTS:; \set -E; __belay_start; } 2>/dev/null; \builtin eval -- "$__belay_text"; { __belay_end && \:; } 2>/dev/null'
 		;;
 	esac
@@ -67,7 +68,7 @@ __belay_failed() {
 # Called with errtrace on, without which a function can neither see nor set the ERR trap.
 __belay_start() {
 	local line
-	set +ae
+	set +aevx +o posix # in POSIX mode no function can stand in for exit
 	[[ $__belay_sync ]] && __belay_mark drain "$__belay_sync"
 	while [[ $__belay_sync ]] && IFS= builtin read -r line; do
 		[[ $line == *"$__belay_sync" ]] && break
@@ -120,7 +121,7 @@ __belay_end() {
 		unset -f exit exec
 		trap - ERR
 		builtin source "$__belay_dir/traps"
-		for option in errexit nounset pipefail xtrace verbose errtrace functrace; do
+		for option in errexit nounset pipefail xtrace verbose errtrace functrace posix; do
 			if [[ $__belay_options == *:$option:* ]]; then set -o $option; else set +o $option; fi
 		done
 		__belay_install
@@ -199,6 +200,12 @@ elif [[ -r ~/.bashrc ]]; then
 fi
 
 __belay_asked=0 __belay_sync=
-__belay_bind 2>/dev/null
-__belay_install
-__belay_mark hello "$$;hooked;$BASH"
+if [[ ! -o emacs && ! -o vi ]]; then
+	__belay_mark unhooked 'line editing is off'
+elif [[ ${PROMPT_COMMAND+${PROMPT_COMMAND@a}} == *r* ]]; then
+	__belay_mark unhooked 'PROMPT_COMMAND is read-only'
+else
+	__belay_bind || \:
+	__belay_install
+	__belay_mark hello "$$;hooked;$BASH"
+fi 2>/dev/null

@@ -3,8 +3,8 @@
 
 if [[ -n ${__belay_had_zdotdir-} ]]; then ZDOTDIR=$__belay_had_zdotdir; else unset ZDOTDIR; fi
 unset __belay_had_zdotdir
-typeset -g __belay_asked=0 __belay_sync= __belay_text= __belay_restore= __belay_guarded= __belay_pushed= __belay_kind=enter __belay_fresh= __belay_xtrace=off
-typeset -ga __belay_global __belay_options
+typeset -g __belay_asked=0 __belay_sync= __belay_text= __belay_restore= __belay_guarded= __belay_pushed= __belay_errexit= __belay_kind=enter __belay_fresh=
+typeset -ga __belay_global __belay_options __belay_noisy
 
 __belay_mark() { builtin printf '\e]7770;%s;%s;%s\a' "$__belay_key" "$1" "${2-}" >/dev/tty } 2>/dev/null
 
@@ -43,7 +43,9 @@ __belay_ask() {
 		__belay_text=$(<$__belay_dir/text)
 		builtin fc -p
 		__belay_pushed=1
-		BUFFER=' __belay_start; { \builtin eval "$__belay_text" } always { { __belay_end; options[xtrace]=$__belay_xtrace } 2>/dev/null }'
+		# A function can neither see nor put back these two options.
+		BUFFER=' { __belay_noisy=(xtrace ${options[xtrace]} printexitvalue ${options[printexitvalue]}); \unsetopt xtrace printexitvalue; } 2>/dev/null;'
+		BUFFER+=' __belay_start; { \builtin eval "$__belay_text"; } always { { __belay_end; options+=("${__belay_noisy[@]}"); } 2>/dev/null; }'
 		;;
 	esac
 	return 0
@@ -58,7 +60,13 @@ __belay_finish() {
 } 2>/dev/null
 
 __belay_resend() { [[ $CONTEXT != start ]] || { __belay_kind=resend; zle .accept-line } }
-__belay_want() { __belay_ask want; __belay_kind=answered; zle .accept-line }
+__belay_want() {
+	__belay_ask want
+	# Off until the next prompt, or a failed step would end the shell.
+	[[ -n $__belay_pushed && -o errexit ]] && __belay_errexit=1 && unsetopt errexit
+	__belay_kind=answered
+	zle .accept-line
+}
 __belay_fill() { __belay_ask fill }
 __belay_keep() { [[ $1 != *__belay_start* ]] }
 __belay_remember() { builtin print -rs -- "$1" }
@@ -83,14 +91,12 @@ __belay_start() {
 	while [[ -n $__belay_sync ]] && IFS= builtin read -r line; do
 		[[ $line == *"$__belay_sync" ]] && break
 	done </dev/tty
-	__belay_options=(errexit $options[errexit] unset $options[unset] pipefail $options[pipefail])
-	__belay_xtrace=$options[xtrace] # a function cannot put this one back
-	unsetopt errexit
+	__belay_options=(errexit off unset ${options[unset]} pipefail ${options[pipefail]})
 	{ builtin trap; builtin functions exit bye logout exec } >|"$__belay_dir/traps"
 	__belay_restore= __belay_guarded=1 __belay_watched=
 	# A global alias would change the meaning of a word that was judged as an argument.
-	__belay_global=(${(k)galiases})
-	(($#__belay_global)) && disable -a -- "${__belay_global[@]}"
+	__belay_global=("${(@k)galiases[@]}")
+	((!${#__belay_global[@]})) || disable -a -- "${__belay_global[@]}"
 	function exit bye logout {
 		local code=${1-$?}
 		((ZSH_SUBSHELL)) && builtin exit $code
@@ -134,7 +140,7 @@ __belay_end() {
 		[[ -z $__belay_watched ]] || trap - DEBUG
 		unfunction exit bye logout ${functions[exec]:+exec}
 		builtin source "$__belay_dir/traps"
-		(($#__belay_global)) && enable -a -- "${__belay_global[@]}"
+		((!${#__belay_global[@]})) || enable -a -- "${__belay_global[@]}"
 		options+=("${__belay_options[@]}")
 		builtin eval "$__belay_restore"
 		__belay_guarded=
@@ -170,6 +176,7 @@ __belay_prompt() {
 	[[ -z $__belay_guarded ]] || __belay_end
 	__belay_dump 1<>"$__belay_dir/state"
 	__belay_mark prompt "130;$?"
+	[[ -z $__belay_errexit ]] || { __belay_errexit=; setopt errexit }
 } 2>/dev/null
 
 # Runs at every prompt, since reading ~/.zshrc again may have replaced these.
@@ -186,6 +193,7 @@ __belay_install() {
 __belay_setup() {
 	emulate -L zsh
 	local map
+	[[ -o zle ]] || { __belay_mark unhooked 'line editing is off'; return }
 	zmodload zsh/zle zsh/zleparameter zsh/parameter
 	autoload -Uz add-zle-hook-widget
 	zle -N __belay_resend

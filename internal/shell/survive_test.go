@@ -58,3 +58,43 @@ func TestTheUsersFunctionCannotEndTheShell(t *testing.T) {
 		}
 	})
 }
+
+func TestUnusualOptionsLeaveStepsAsTheyAre(t *testing.T) {
+	t.Parallel()
+	for _, c := range [][3]string{
+		{"bash", "set -e", "errexit"}, {"bash", "set -o posix", "posix"}, {"bash", "set -x", "xtrace"}, {"bash", "readonly HISTIGNORE=ls", "history"},
+		{"zsh", "setopt err_exit", "errexit"}, {"zsh", "setopt ksh_arrays rc_quotes ignore_braces", "ksharrays"}, {"zsh", "setopt print_exit_value", "printexitvalue"},
+	} {
+		t.Run(c[0]+" "+c[1], func(t *testing.T) {
+			t.Parallel()
+			u := sit(t, c[0], c[1])
+			write(t, filepath.Join(u.home, "s"), "exit 4\n")
+			l := u.task("go on")
+			u.expect("false", "", 1)
+			u.expect(`echo "it's"; echo so`, "it's\nso\n", 0)
+			u.expect(". ./s", "", 4)
+			l.Done("")
+			if r := u.command("[[ -o " + c[2] + " ]] && echo kept"); !strings.HasSuffix(r.Tail, "kept") {
+				t.Errorf("%+v", r)
+			}
+		})
+	}
+}
+
+func TestAShellWithoutHooksSaysSo(t *testing.T) {
+	t.Parallel()
+	for why, c := range map[string][2]string{
+		"line editing is off": {"zsh", "unsetopt zle"},
+		"is read-only":        {"bash", "readonly PROMPT_COMMAND=:"},
+		"started another one": {"bash", "export PS1; exec bash --norc"},
+	} {
+		t.Run(why, func(t *testing.T) {
+			t.Parallel()
+			u := sit(t, c[0], c[1])
+			u.keys("echo al''ive\r")
+			if u.see("alive"); !strings.Contains(u.screen.raw(), why) {
+				t.Error("it did not say why")
+			}
+		})
+	}
+}

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"syscall"
 	"time"
 
 	"belay/internal/event"
 	"belay/internal/hint"
 	"belay/internal/plain"
+	"belay/internal/undo/disk"
 	"belay/internal/undo/files"
 	"belay/internal/undo/objects"
 )
@@ -35,6 +37,7 @@ type Pending struct {
 	tree   *tree
 	before []*files.Entry
 	began  time.Time
+	filled bool // the store's disk was full when the action ended
 	// restored, after an undo or redo, is what each path was made to be.
 	restored map[string]*files.Entry
 }
@@ -56,13 +59,17 @@ func (s *Store) Begin(ctx context.Context, place Place, scope Scope, what Intent
 	}
 	p := &Pending{view: view{s, place, newMeter(progress)}, intent: in}
 	if err := p.snapshot(ctx, asked, false); err != nil {
+		if errors.Is(err, syscall.ENOSPC) {
+			s.collectIfDue(ctx, 0, 0) // half a snapshot must not keep the disk full
+		}
 		return nil, err
 	}
+	p.reserve()
 	p.began = time.Now()
 	return p, nil
 }
 
-// Warm takes a workspace's snapshot ahead of need, unless it is busy or over the budget.
+// Warm takes a workspace's snapshot ahead of need, unless it is busy, over the budget or short of room.
 func (s *Store) Warm(ctx context.Context, place Place) {
 	if asked := areaOf(place, Scope{Workspace: true}); place.Files != nil && !asked.empty() {
 		p := &Pending{view: view{Store: s, Place: place}}
@@ -119,7 +126,7 @@ func (p *Pending) snapshot(ctx context.Context, asked area, warming bool) error 
 // capture writes contents, then the tree, then the intent.
 func (p *Pending) capture(ctx context.Context, store *objects.Session, sv *survey, warming bool) error {
 	b := p.budget(sv)
-	if warming && len(b.left) > 0 {
+	if warming && (len(b.left) > 0 || b.wanted > p.spare()) {
 		return nil
 	}
 	store.Thorough = len(sv.area.Roots) > 0
@@ -150,7 +157,11 @@ func (p *Pending) capture(ctx context.Context, store *objects.Session, sv *surve
 
 func (p *Pending) declare() error {
 	p.intent.Time = p.now()
-	return p.claim.declare(p.intent)
+	err := p.claim.declare(p.intent)
+	if p.ledgerSize() == 0 { // the store may be new
+		disk.SyncDir(p.dir)
+	}
+	return err
 }
 
 // fallShort notes something that undo does not cover.
@@ -174,12 +185,15 @@ func (p *Pending) End(ctx context.Context, how Ending) (Record, error) {
 	claim := p.claim
 	p.claim, p.meter = nil, newMeter(p.meter.report)
 	p.intent.Interrupted, p.intent.long = how.Interrupted, time.Since(p.began) > longAction
+	p.filled = disk.Free(p.dir) < reserveBase
+	claim.freeReserve()
 	if err := p.record(ctx); err != nil {
 		claim.abandon()
 		return p.intent.Record, err
 	}
 	claim.release()
 	p.collectIfDue(ctx, day, 0)
+	p.holdRoom()
 	return p.intent.Record, nil
 }
 

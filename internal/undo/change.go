@@ -16,8 +16,10 @@ type change struct {
 	// quiet marks what is not worth a mention or a conflict: a directory's time, a refreshed
 	// git index, or a path that is only noted because it belongs with one that changed.
 	quiet  bool
-	guards bool   // a git index, which may come to need the objects that the action made
-	unit   string // the git directory or database that comes back whole or not at all
+	guards bool // a git index, which may come to need the objects that the action made
+	// expendable marks a file that undo may displace even if there is no room to save it.
+	expendable bool
+	unit       string // the git directory or database that comes back whole or not at all
 }
 
 // A changeSet is all that one action changed.
@@ -35,7 +37,7 @@ type seal struct {
 func (s *changeSet) code(c *disk.Codec) {
 	disk.Slice(c, &s.changes, func(ch *change) {
 		hasBefore, hasAfter, inUnit := ch.before != nil, ch.after != nil, ch.unit != ""
-		c.Flags(&hasBefore, &hasAfter, &inUnit, &ch.quiet, &ch.guards)
+		c.Flags(&hasBefore, &hasAfter, &inUnit, &ch.quiet, &ch.guards, &ch.expendable)
 		if inUnit {
 			c.Path(&ch.unit)
 		}

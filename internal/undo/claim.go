@@ -177,6 +177,7 @@ func (s *Store) tryClaim(mine *claim) (rival *claim, dead bool, err error) {
 
 // settle records what a seized claim's dead owner did, and ends the claim.
 func (v view) settle(ctx context.Context, c *claim) error {
+	c.freeReserve()
 	if err := v.recover(ctx, c.intent); err != nil {
 		c.abandon()
 		return err

@@ -37,6 +37,7 @@ func (p *Pending) compare(ctx context.Context, store *objects.Session) (*changeS
 	if len(lost) > 0 {
 		p.intent.fallShort(some(lost, p.intent.base())+" (a socket or device)", true)
 	}
+	p.noteExpendable(ctx, set)
 	return set, after.entries, nil
 }
 
@@ -74,7 +75,11 @@ func (p *Pending) saveNew(ctx context.Context, store *objects.Session, after lis
 	trees := p.intent.area.trees()
 	edited, _, size := fit(edited, 2*p.opts.MaxSnapshotBytes, trees)
 	added, _, _ = fit(added, min(p.opts.MaxSnapshotBytes, p.free()-size), trees)
-	return p.save(ctx, store, append(edited, added...), after.contents, p.before)
+	todo, err := p.affordable(ctx, store, append(edited, added...), p.before)
+	if err != nil {
+		return err
+	}
+	return p.save(ctx, store, todo, after.contents, p.before)
 }
 
 func (p *Pending) differences(after []*files.Entry) (changes []change) {

@@ -30,14 +30,14 @@ type node struct {
 // notes are what a draft has to tell, by path.
 type notes struct {
 	conflicts, lost, stayed map[string]string
-	merged, forced          pathSet
+	merged, forced, dropped pathSet
 }
 
 func newDraft(store *objects.Session, disk []*files.Entry, force bool, keep pathSet) *draft {
 	d := &draft{
 		store: store, disk: disk, force: force, keep: keep,
 		nodes: make(map[string]*node, len(disk)), kids: map[string]int{}, touched: pathSet{}, meant: pathSet{}, edited: map[*node]bool{}, held: pathSet{},
-		notes: notes{map[string]string{}, map[string]string{}, map[string]string{}, pathSet{}, pathSet{}},
+		notes: notes{map[string]string{}, map[string]string{}, map[string]string{}, pathSet{}, pathSet{}, pathSet{}},
 	}
 	shared := map[inode]*node{}
 	for _, e := range disk {

@@ -38,7 +38,10 @@ func (s *Store) GC(ctx context.Context) (Freed, error) {
 		return Freed{}, err
 	}
 	defer lock.Close()
-	return s.collect(ctx, 0)
+	s.freeRoom()
+	defer s.holdRoom()
+	freed, err := s.collect(ctx, 0)
+	return freed, ifFull(err)
 }
 
 // collectIfDue collects, leaving room for wanted bytes, if none ran lately and the store is idle.

@@ -59,7 +59,9 @@ func (r *restore) look(ctx context.Context, store *objects.Session, a area) (dis
 	}
 	store.Careful = true
 	todo, _, _ = fit(todo, max(r.free(), r.opts.MaxSnapshotBytes), nil)
-	err = r.save(ctx, store, todo, nil, earlier)
+	if todo, err = r.affordable(ctx, store, todo, earlier); err == nil {
+		err = r.save(ctx, store, todo, nil, earlier)
+	}
 	shareSums(disk)
 	return dropVanished(disk), leftovers, err
 }

@@ -32,9 +32,10 @@ type Outcome struct {
 	Target  string     `json:"target"`
 	Dir     string     `json:"dir"` // that paths are shown from
 	Changes []Change   `json:"changes"`
-	Merged  []string   `json:"merged,omitempty"` // these keep later edits
-	Forced  []string   `json:"forced,omitempty"` // the later versions of these were saved and overwritten
-	Kept    []Conflict `json:"kept,omitempty"`   // left on purpose
+	Merged  []string   `json:"merged,omitempty"`  // these keep later edits
+	Forced  []string   `json:"forced,omitempty"`  // the later versions of these were saved and overwritten
+	Dropped []string   `json:"dropped,omitempty"` // there was no room to save what the action wrote to these
+	Kept    []Conflict `json:"kept,omitempty"`    // left on purpose
 }
 
 // A Conflict is a path that was left as it is; with no path, a whole target.
@@ -97,7 +98,7 @@ func (r *Report) add(done *restore) {
 		}
 		return all
 	}
-	o.Kept = list(n.stayed)
+	o.Kept, o.Dropped = list(n.stayed), n.dropped.sorted()
 	for _, c := range list(n.lost) {
 		r.NotUndone = append(r.NotUndone, on(o.Target)+relative(c.Path, o.Dir)+": "+c.Why)
 	}
@@ -134,6 +135,9 @@ func (r Report) String() string {
 			} else if len(paths) > 0 {
 				section(on(o.Target)+title, []string{describe(paths, o.Dir)})
 			}
+		}
+		if len(o.Dropped) > 0 {
+			section(on(o.Target)+"no room for a copy, so redo will lack", []string{describe(o.Dropped, o.Dir)})
 		}
 		section("kept", explained(o.Kept, dirs))
 	}

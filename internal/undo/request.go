@@ -29,12 +29,19 @@ type Request struct {
 
 // Undo takes back the selection. Conflicts are no error: the report names them.
 func (s *Store) Undo(ctx context.Context, req Request) (Report, error) {
-	return s.request(ctx, req, undid)
+	return s.requestWithRoom(ctx, req, undid)
 }
 
 // Redo takes back the selection's newest undo.
 func (s *Store) Redo(ctx context.Context, req Request) (Report, error) {
-	return s.request(ctx, req, redid)
+	return s.requestWithRoom(ctx, req, redid)
+}
+
+func (s *Store) requestWithRoom(ctx context.Context, req Request, does verb) (Report, error) {
+	s.freeRoom()
+	defer s.holdRoom()
+	report, err := s.request(ctx, req, does)
+	return report, ifFull(err)
 }
 
 func (s *Store) request(ctx context.Context, req Request, does verb) (Report, error) {

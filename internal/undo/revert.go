@@ -56,6 +56,8 @@ func (d *draft) revert(st step) (left []string, err error) {
 			d.notes.lost[name] = r.lost
 		case r.stays != "" && r.unit == "":
 			d.notes.stayed[r.path] = r.stays
+		case r.act && r.dropped:
+			d.notes.dropped[r.path] = true
 		case r.act && r.merged:
 			d.notes.merged[r.path] = true
 		case r.act && r.forced:

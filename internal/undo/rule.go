@@ -21,6 +21,7 @@ type ruling struct {
 	sweep    bool // what is in this directory goes too
 	merged   bool
 	forced   bool
+	dropped  bool // what is there goes without a copy
 	conflict string
 	lost     string // why it can never be taken back
 	stays    string // why a directory is not removed, which is no conflict
@@ -37,7 +38,7 @@ func (d *draft) rule(c *change, force, halfDone bool) (r ruling, err error) {
 		return r, nil // the action's record says so
 	case is(before, files.Unknown) || unsaved(before):
 		if !c.quiet || database {
-			r.lost = "it was not saved: " + cmp.Or(before.Err, "over the snapshot budget")
+			r.lost = "it was not saved: " + cmp.Or(before.Err, "there was no room for it")
 		}
 		return r, nil
 	case is(now, files.Unknown):
@@ -68,7 +69,9 @@ func (d *draft) rule(c *change, force, halfDone bool) (r ruling, err error) {
 		err = d.merge(&r, now)
 	}
 	if r.act && is(now, files.File) && !sameContents(now, r.want) && (!saved(now) || now.Err != "") {
-		r = ruling{change: c, conflict: "it cannot be saved first: " + cmp.Or(now.Err, "it is larger than the undo store has room for")}
+		if r.dropped = c.expendable && now.Err == "" && now.SameStat(after); !r.dropped {
+			r = ruling{change: c, conflict: "it cannot be saved first: " + cmp.Or(now.Err, "there is no room for a copy, so move or delete it yourself")}
+		}
 	}
 	if c.quiet && !database {
 		r.conflict = ""

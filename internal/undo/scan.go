@@ -144,6 +144,8 @@ func (v view) save(ctx context.Context, store *objects.Session, todo []*files.En
 				e.Racy = e.Racy || got.Size != e.Size
 				e.Sum, e.Size, e.Database = got.Sum, got.Size, string(got.Head[:]) == sqliteMagic
 				return nil
+			} else if errors.Is(err, objects.ErrNoRoom) {
+				return nil
 			} else if _, source := errors.AsType[objects.ReadError](err); !source {
 				return err
 			}

@@ -22,10 +22,10 @@ type scheduler struct {
 	schedule
 	keepsOwner func(*files.Entry) bool // whether a file would keep its owner if it were made anew
 
-	first, removes, mkdirs, writes, links []files.Change
-	dirs                                  pathSet // whose metadata must be set at the end
-	anchors                               map[*node]string
-	gains                                 map[*node]uint32 // new names
+	first, removes, mkdirs, shrinks, writes, links []files.Change
+	dirs                                           pathSet // whose metadata must be set at the end
+	anchors                                        map[*node]string
+	gains                                          map[*node]uint32 // new names
 }
 
 func (d *draft) schedule(keepsOwner func(*files.Entry) bool) *schedule {
@@ -49,7 +49,9 @@ func (d *draft) schedule(keepsOwner func(*files.Entry) bool) *schedule {
 }
 
 func (s *scheduler) note(path string, was, want *files.Entry, quiet bool) {
-	s.plan.changes = append(s.plan.changes, change{path: path, before: was, after: want, quiet: quiet, unit: gitDirOf(path, nil)})
+	s.plan.changes = append(s.plan.changes, change{
+		path: path, before: was, after: want, quiet: quiet, expendable: s.notes.dropped[path], unit: gitDirOf(path, nil),
+	})
 }
 
 func (s *scheduler) add(path string) {
@@ -81,7 +83,9 @@ func (s *scheduler) addFile(path string, was, want *files.Entry) {
 	if s.anchors[n] == "" {
 		op := s.anchor(n, path)
 		s.anchors[n] = op.Entry.Path
-		if op.Op != files.SetMeta || !identical(files.Find(s.disk, op.Entry.Path), op.Entry) {
+		if old := files.Find(s.disk, op.Entry.Path); old != nil && old.Size > op.Entry.Size {
+			s.shrinks = append(s.shrinks, op) // on a full disk these make room for the others
+		} else if op.Op != files.SetMeta || !identical(old, op.Entry) {
 			s.writes = append(s.writes, op)
 		}
 		if op.Op == files.Put {
@@ -129,7 +133,7 @@ func (s *scheduler) order() {
 		}
 	}
 	slices.Reverse(s.removes)
-	s.ops = slices.Concat(s.ops, s.first, s.removes, s.mkdirs, s.writes, s.links)
+	s.ops = slices.Concat(s.ops, s.first, s.removes, s.mkdirs, s.shrinks, s.writes, s.links)
 	for _, dir := range slices.Backward(dirs) {
 		was, want := files.Find(s.disk, dir), s.entry(dir)
 		if !is(want, files.Dir) {

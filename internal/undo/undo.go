@@ -33,6 +33,7 @@ const (
 	formatName  = "format"
 	ledgerName  = "ledger"
 	sweptName   = "collected" // its time is that of the last collection
+	reserveName = "reserve"
 	storeLock   = "store.lock"
 	ledgerLock  = "ledger.lock"
 	claimsLock  = "claims.lock"
@@ -100,7 +101,7 @@ func Open(dir string, o Options) (*Store, error) {
 	s := &Store{dir: dir, opts: o, maxEntries: 400_000, now: time.Now}
 	s.own = sync.OnceValue(func() []string { return []string{realPath(dir), realPath(cmp.Or(o.Home, dir))} })
 	format, err := disk.Read(s.path(formatName))
-	if err == nil && format != nil {
+	if err == nil && len(format) > 0 {
 		var version int
 		if _, err := fmt.Sscanf(string(format), formatLine, &version); err != nil || version < 1 {
 			return nil, hint.Errorf("move that directory away to start a new store", "the undo store in %s has a damaged format file", dir)
@@ -109,7 +110,7 @@ func Open(dir string, o Options) (*Store, error) {
 		}
 	}
 	if err == nil {
-		err = s.prepare(format == nil)
+		err = s.prepare(len(format) == 0)
 	}
 	if err != nil {
 		return nil, hint.Errorf("see that "+dir+" is yours and its disk has room", "the undo store cannot be opened: %w", err)
@@ -131,8 +132,9 @@ func (s *Store) prepare(isNew bool) error {
 	if !isNew {
 		return nil
 	}
+	// Nothing is synced before the first intent is. A power cut may leave the format empty, and then it is written again.
 	return errors.Join(disk.Append(s.path(ledgerName), nil), disk.Append(s.path(sweptName), nil),
-		disk.Replace(s.path(formatName), fmt.Appendf(nil, formatLine, formatVersion)))
+		os.WriteFile(s.path(formatName), fmt.Appendf(nil, formatLine, formatVersion), 0o600))
 }
 
 // Close lets go of what the store remembers. It holds no file open between calls.

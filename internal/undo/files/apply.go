@@ -59,10 +59,8 @@ func apply(c Change, temp string, sync bool) error {
 		return os.Mkdir(path, 0o700)
 	case Put:
 		err := put(c, temp, sync)
-		if c.Entry.Kind == File && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS)) {
-			if overwrite(c, sync) == nil {
-				return nil
-			}
+		if c.Entry.Kind == File && worksInPlace(err, c.Entry) && overwrite(c, sync) == nil {
+			return nil
 		}
 		return err
 	case Overwrite:
@@ -76,6 +74,15 @@ func apply(c Change, temp string, sync bool) error {
 	default:
 		return setMeta(path, c.Entry)
 	}
+}
+
+// worksInPlace reports whether a file that could not be built beside its path may still be written over what is there.
+func worksInPlace(err error, want *Entry) bool {
+	if errors.Is(err, syscall.ENOSPC) {
+		var now Entry
+		return lstat(want.Path, &now) == nil && now.Links <= 1 && now.Size-now.Holes+block > want.Size-want.Holes
+	}
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS)
 }
 
 // fresh runs create, clearing away a leftover temp if that is in its way.

@@ -136,7 +136,7 @@ const (
 	Mkdir
 	// Put builds a File, Symlink or FIFO with all its metadata under TempName, and renames
 	// it over whatever non-directory is at the path. Where a regular file cannot be replaced
-	// (a mount point, a directory that is not ours), it falls back to Overwrite.
+	// (a mount point, a directory that is not ours, a full disk), it falls back to Overwrite.
 	Put
 	// Overwrite truncates and rewrites a regular file, keeping its inode, and sets its metadata.
 	Overwrite

@@ -24,6 +24,9 @@ type Sum = [32]byte
 // ErrDamaged means that stored contents are missing or do not match their hash.
 var ErrDamaged = errors.New("damaged")
 
+// ErrNoRoom means that contents would take a trial past its limit.
+var ErrNoRoom = errors.New("no room")
+
 const (
 	journalName  = "journal"
 	lockName     = "journal.lock"
@@ -51,6 +54,7 @@ type Session struct {
 	Careful bool
 
 	mu      sync.Mutex
+	room    *int64           // what is left to a trial
 	recent  map[Sum][]stored // the journal, and what this session has yet to add to it
 	fresh   []stored         // the latter
 	held    int              // their size
@@ -75,6 +79,13 @@ func Open(dir string) (*Session, error) {
 		s.recent[o.sum] = append(s.recent[o.sum], o)
 	}
 	return s, err
+}
+
+// Trial starts a session like s that writes nothing, and refuses what would take more than room in all.
+func (s *Session) Trial(room int64) (*Session, error) {
+	t, err := Open(s.dir)
+	t.Thorough, t.Careful, t.room = s.Thorough, s.Careful, &room
+	return t, err
 }
 
 // Close drops whatever was not committed.

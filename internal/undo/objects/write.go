@@ -14,6 +14,14 @@ import (
 func (s *Session) add(r row, body []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.room != nil {
+		size := int64(len(body) + rowSize)
+		if size > *s.room {
+			return ErrNoRoom
+		}
+		*s.room -= size
+		return nil
+	}
 	if s.packer == nil && s.held+len(body) < journalLimit/2 {
 		o := stored{row: r, body: slices.Clone(body)}
 		s.fresh, s.held, s.recent[r.sum] = append(s.fresh, o), s.held+len(body)+rowSize, append(s.recent[r.sum], o)

@@ -57,6 +57,8 @@ type Request struct {
 	Messages  []Message
 	Tools     []Tool
 	MaxOutput int // 0: the model's default
+	// MayRetry, if set, is told what failed attempts have cost, and forbids another with an error.
+	MayRetry func(spent Reply) error `json:"-"`
 }
 
 // A Tool is a function that the model may call.

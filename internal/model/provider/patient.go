@@ -123,9 +123,15 @@ func (b *backend) persist(ctx context.Context, r model.Request, w model.Watcher,
 		total.Message, total.Incomplete = reply.Message, reply.Incomplete
 		total.Usage, total.USD = total.Usage.Add(reply.Usage), total.USD+reply.USD
 		f, _ := errors.AsType[*wire.Failure](err)
-		switch {
-		case f == nil || !f.Temporary:
+		if f == nil || !f.Temporary {
 			return err
+		}
+		if r.MayRetry != nil {
+			if err := r.MayRetry(*total); err != nil {
+				return err
+			}
+		}
+		switch {
 		case f.After > longestWait:
 			return fmt.Errorf("%w; it asks for a wait of %s", err, f.After.Round(time.Second))
 		case attempt == maxAttempts || f.Down && attempt >= downAttempts:

@@ -111,6 +111,28 @@ func Name(ctx context.Context, o Options) string {
 	return c.id()
 }
 
+// Check names the model that Open would return, and finds what would keep it from answering.
+// It asks the service for its list of models, which costs nothing.
+func Check(ctx context.Context, o Options) (id string, err error) {
+	o = o.filled()
+	c, err := o.resolve(ctx)
+	if err != nil || c.name == onDevice {
+		return Name(ctx, o), err
+	}
+	e, err := o.endpoint(c)
+	if err != nil {
+		return c.id(), err
+	}
+	_, err = catalog.Fetch(ctx, e)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return c.id(), hint.Errorf("check the network and the base URL", "%s does not answer", plain.Line(c.id()))
+	}
+	if f, _ := errors.AsType[*wire.Failure](err); f != nil && f.Unusable() {
+		return c.id(), err
+	}
+	return c.id(), ctx.Err() // a gateway may have no list
+}
+
 func (o Options) resolve(ctx context.Context) (choice, error) {
 	c, err := o.choose()
 	if errors.Is(err, ErrNoModel) {

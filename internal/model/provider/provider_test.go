@@ -70,7 +70,7 @@ func TestEveryProviderCarriesOneConversation(t *testing.T) {
 		{"GEMINI_API_KEY=k4", "google/gemini-3.7-flash", "Authorization", "Bearer k4"},
 		{"OPENAI_API_KEY=k5", "openai/gpt-5.4", "Authorization", "Bearer k5"},
 		{"OPENROUTER_API_KEY=k6", "openrouter/anthropic/claude-sonnet-5", "Authorization", "Bearer k6"},
-		{"HUGGINGFACEHUB_API_TOKEN=k7", "huggingface/openai/gpt-oss-120b:fireworks-ai", "Authorization", "Bearer k7"},
+		{"HUGGINGFACEHUB_API_TOKEN=k7", "huggingface/openai/gpt-oss-120b:groq", "Authorization", "Bearer k7"},
 		{"ANTHROPIC_AUTH_TOKEN=k8", "anthropic/claude-sonnet-5", "Authorization", "Bearer k8"},
 		{"ANTHROPIC_BASE_URL=", "ollama/scripted", "Authorization", ""},
 	} {

@@ -12,6 +12,7 @@ import (
 // Info describes a provider.
 type Info struct {
 	Name, Label  string
+	Alias        string // another name, or ""
 	KeyEnv       string // "" if it needs no key
 	DefaultModel string // "" where that depends on what is installed
 }
@@ -56,7 +57,7 @@ var services = []*service{{
 	name: "openrouter", label: "OpenRouter", model: "anthropic/claude-sonnet-5", protocol: wire.OpenAI, hosted: true,
 	url: "https://openrouter.ai/api/v1", urlEnv: "OPENROUTER_BASE_URL", keyEnvs: []string{"OPENROUTER_API_KEY"},
 }, {
-	name: "huggingface", alias: "hf", label: "Hugging Face", model: "openai/gpt-oss-120b:fireworks-ai", protocol: wire.OpenAI, hosted: true,
+	name: "huggingface", alias: "hf", label: "Hugging Face", model: "openai/gpt-oss-120b:groq", protocol: wire.OpenAI, hosted: true,
 	url: "https://router.huggingface.co/v1", urlEnv: "HF_BASE_URL", modelEnv: "HF_MODEL_ID",
 	keyEnvs: []string{"HF_TOKEN", "HUGGINGFACEHUB_API_TOKEN"},
 }, {
@@ -83,7 +84,7 @@ const (
 func Providers() []Info {
 	var list []Info
 	for _, s := range services {
-		info := Info{Name: s.name, Label: s.label, DefaultModel: s.model}
+		info := Info{Name: s.name, Label: s.label, Alias: s.alias, DefaultModel: s.model}
 		if s.hosted || s.name == gateway {
 			info.KeyEnv = s.keyEnvs[0]
 		}

@@ -163,5 +163,7 @@ func (r *anthropicReader) stop(reason string) {
 		r.stopped = filtered
 	case "pause_turn":
 		r.stopped = aborted
+	case "schema_enforcement_failed":
+		r.stopped = malformed
 	}
 }

@@ -1,5 +1,5 @@
 // Package wire speaks the providers' HTTP protocols: Chat Completions,
-// Anthropic's Messages and Ollama's native route.
+// OpenAI's Responses, Anthropic's Messages and Ollama's native route.
 //
 // It sends only what the service accepts, reads whatever a sloppy server sends
 // back, and returns a call only once the whole reply has arrived.
@@ -84,14 +84,17 @@ func (c *Client) Send(ctx context.Context, r model.Request, w model.Watcher) (mo
 }
 
 func (e Endpoint) exchange(ctx context.Context, r model.Request, d *draft) error {
+	r.Messages = e.Quirks.stale.strip(r.Messages)
 	var format json.RawMessage
 	if d.constrained {
 		r, format = constrain(r, e.Quirks.LookFirst)
 	}
-	switch e.Protocol {
-	case Anthropic:
+	switch {
+	case e.Quirks.responses:
+		return e.post(ctx, "/responses", e.responsesRequest(r), func(body io.Reader) error { return readResponses(body, d) })
+	case e.Protocol == Anthropic:
 		return e.post(ctx, "/messages", e.anthropicRequest(r), func(body io.Reader) error { return readAnthropic(body, d) })
-	case Ollama:
+	case e.Protocol == Ollama:
 		// An old Ollama ignores "truncate", and would drop the oldest messages.
 		if model.EstimateTokens(r) > e.Context {
 			return model.ErrContextLength

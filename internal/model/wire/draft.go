@@ -38,10 +38,11 @@ const (
 
 // A partial is a call that is still arriving.
 type partial struct {
-	index     *int
+	index     json.Number // "" if the server gave none
 	id, name  string
 	args      []byte
 	signature string
+	echo      bool // it may only be the name of the call before it, said once more
 }
 
 func newDraft(r model.Request, w model.Watcher, constrained bool) *draft {

@@ -35,12 +35,16 @@ func (f *Failure) says(words ...string) bool { return containsAny(f.body, words.
 
 func (f *Failure) spent() bool {
 	return f.Status == http.StatusPaymentRequired || f.says("insufficient_quota", "credit_balance_exhausted",
-		"spend_limit", "billing_hard_limit", "billing_error", "credit balance is too low", "insufficient balance")
+		"spend_limit", "billing_hard_limit", "billing_error", "credit balance is too low", "insufficient balance",
+		"specified api usage limits", "key limit exceeded", "free-models-per-day", "perdayperproject")
 }
 
 func (f *Failure) badKey() bool {
 	return f.Status == http.StatusUnauthorized || f.says("authentication_error", "invalid_api_key", "api_key_invalid", "valid api key")
 }
+
+// Unusable reports whether no request would get through: nothing answers, or the key is refused.
+func (f *Failure) Unusable() bool { return f.badKey() || f.Status == 0 }
 
 func (f *Failure) tooLong() bool {
 	return f.Status == http.StatusRequestEntityTooLarge || f.Status != http.StatusTooManyRequests &&
@@ -64,7 +68,7 @@ func unreachable(err error) *Failure {
 // refusal reads an error from the server. Status is 0 for one inside a stream.
 func refusal(status int, header http.Header, body []byte) *Failure {
 	text, code := errorText(body)
-	f := &Failure{Status: cmp.Or(status, code), After: retryAfter(header), body: strings.ToLower(string(body))}
+	f := &Failure{Status: cmp.Or(status, code), After: cmp.Or(retryAfter(header), retryDelay(body)), body: strings.ToLower(string(body))}
 	f.Err = errors.New(cmp.Or(text, "no reason given"))
 	switch f.Status {
 	case 0:
@@ -102,6 +106,13 @@ func errorText(body []byte) (text string, status int) {
 			if code, _ := x["code"].(float64); code >= 400 && code < 600 {
 				status = int(code)
 			}
+			// OpenRouter says only that its partner failed, and quotes that one's error.
+			if about, _ := x["metadata"].(object); about != nil {
+				if raw, _ := about["raw"].(string); raw != "" {
+					text, _ = errorText([]byte(raw))
+					return text, status
+				}
+			}
 			v = nil
 			for _, key := range []string{"detail", "error", "message"} {
 				if x[key] != nil {
@@ -129,6 +140,17 @@ func retryAfter(h http.Header) time.Duration {
 		return seconds(time.Until(at).Seconds())
 	}
 	return 0
+}
+
+// retryDelay finds the wait that Google names in the body, in place of a header.
+func retryDelay(body []byte) time.Duration {
+	_, rest, _ := strings.Cut(string(body), `"retryDelay"`)
+	value, _, _ := strings.Cut(strings.TrimLeft(rest, `: "`), `"`)
+	wait, err := time.ParseDuration(value)
+	if err != nil || wait < 0 || wait > 24*time.Hour {
+		return 0
+	}
+	return wait + time.Second // it is rounded down
 }
 
 // explain words a Failure for the user and attaches its remedy.

@@ -35,7 +35,7 @@ type openAIFunction struct {
 }
 
 type openAICall struct {
-	Index    *int
+	Index    json.Number
 	ID       loose
 	Function openAIFunction
 	Extra    struct {
@@ -46,15 +46,17 @@ type openAICall struct {
 }
 
 type openAIUsage struct {
-	Prompt     count `json:"prompt_tokens"`
-	Completion count `json:"completion_tokens"`
-	Total      count `json:"total_tokens"`
-	Hit        count `json:"prompt_cache_hit_tokens"`
-	Details    struct {
-		Read  count `json:"cached_tokens"`
-		Write count `json:"cache_write_tokens"`
-	} `json:"prompt_tokens_details"`
-	Cost any
+	Prompt     count       `json:"prompt_tokens"`
+	Completion count       `json:"completion_tokens"`
+	Total      count       `json:"total_tokens"`
+	Hit        count       `json:"prompt_cache_hit_tokens"`
+	Details    cacheCounts `json:"prompt_tokens_details"`
+	Cost       any
+}
+
+type cacheCounts struct {
+	Read  count `json:"cached_tokens"`
+	Write count `json:"cache_write_tokens"`
 }
 
 type openAIReader struct {
@@ -72,6 +74,7 @@ func readOpenAI(body io.Reader, d *draft) error {
 	if !r.finished && (!ended || !d.started) {
 		return cutOff()
 	}
+	d.calls = slices.DeleteFunc(d.calls, func(p *partial) bool { return p.echo && len(p.args) == 0 })
 	if slices.ContainsFunc(d.calls, func(p *partial) bool { return p.signature != "" }) {
 		for _, p := range d.calls {
 			r.kept.Signatures = append(r.kept.Signatures, p.signature)
@@ -162,7 +165,9 @@ func (r *openAIReader) piece(c openAICall) error {
 		if c.ID == "" && c.Function == (openAIFunction{}) {
 			return nil
 		}
-		p = &partial{index: c.Index}
+		p = &partial{index: c.Index, echo: c.Index != "" && slices.ContainsFunc(r.calls, func(q *partial) bool {
+			return q.index == c.Index && q.name == c.Function.Name && (c.ID == "" || q.id == string(c.ID))
+		})}
 		if err := r.add(p); err != nil {
 			return err
 		}
@@ -181,19 +186,20 @@ func (r *openAIReader) continued(c openAICall) *partial {
 	id, name := string(c.ID), c.Function.Name
 	var p *partial
 	for _, q := range r.calls {
-		sameIndex := c.Index == nil || q.index == nil || *q.index == *c.Index
+		sameIndex := c.Index == "" || q.index == "" || q.index == c.Index
 		if sameIndex && (p == nil || id == "" || p.id != id || q.id == id) {
 			p = q
 		}
 	}
-	switch {
-	case p == nil || name == "" || p.name == "":
+	if p == nil || name == "" || p.name == "" {
 		return p
-	case id != "" && p.id != "" && id != p.id:
+	}
+	_, offered := findTool(r.request.Tools, name)
+	goesOn := len(p.args) > 0 && c.Function.Arguments != "" && c.Function.Arguments[0] != '{'
+	switch {
+	case name != p.name && (len(p.args) > 0 || offered), model.IsObject(p.args):
 		return nil
-	case len(p.args) > 0 && name != p.name:
-		return nil
-	case model.IsObject(p.args) && (c.Function.Arguments != "" || c.Index == nil):
+	case id != "" && p.id != "" && id != p.id && !goesOn:
 		return nil
 	}
 	return p

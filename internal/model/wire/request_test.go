@@ -24,6 +24,8 @@ func TestFailuresNameTheirRemedy(t *testing.T) {
 		{429, `{"error":{"message":"no","details":{"error_code":"enforced_spend_limit_reached"}}}`, "credit", false},
 		{400, `{"error":{"message":"Your credit balance is too low"}}`, "credit", false},
 		{402, `{"error":"pay"}`, "credit", false},
+		{402, `{"error":{"message":"You requested up to 65536 tokens, but can only afford 12."}}`, "credit", false},
+		{429, `[{"error":{"message":"no","details":[{"violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]}]}}]`, "credit", false},
 		{404, `{"error":{"message":"no such model"}}`, "belay models", false},
 		{400, `{"error":{"message":"prompt is too long: 9 > 8"}}`, "/clear", false},
 		{429, `{"error":{"code":"rate_limit_exceeded","message":"slow down"}}`, "wait", true},
@@ -59,6 +61,42 @@ func TestRetryAfter(t *testing.T) {
 		if got := retryAfter(c.header); got != c.want {
 			t.Errorf("%v: %s, want %s", c.header, got, c.want)
 		}
+	}
+}
+
+func TestWhatARefusalsBodyTells(t *testing.T) {
+	if f := refusal(429, nil, []byte(`[{"error":{"details":[{"retryDelay": "34s"}]}}]`)); f.After != 35*time.Second {
+		t.Errorf("waits %s", f.After)
+	}
+	passedOn := `{"error":{"message":"Provider returned error","metadata":{"raw":` + quote(`{"error":{"message":"the cause"}}`) + `}}}`
+	if f := refusal(400, nil, []byte(passedOn)); f.Error() != "the cause" {
+		t.Errorf("says %q", f)
+	}
+}
+
+func TestALowBalanceShortensTheReply(t *testing.T) {
+	s := modeltest.New(t, modeltest.Fail(402, "You requested up to 65536 tokens, but can only afford 9000."), modeltest.Say("hi"))
+	_, err := NewClient(endpoint(OpenAI, s.URL)).Send(t.Context(), task(), model.Watcher{})
+	if err != nil || s.Requests()[1].MaxOutput != 4500 {
+		t.Errorf("%v, %+v", err, s.Requests())
+	}
+}
+
+func TestOnlyLapsedSignaturesAreLeftOut(t *testing.T) {
+	before, after := modeltest.Call("run", nil), modeltest.Call("run", nil)
+	before.Reasoning, after.Reasoning = "before", "after"
+	lapsed := modeltest.Fail(400, "Invalid `signature` in `thinking` block. The block is bound to a different conversation.")
+	s := modeltest.New(t, before, lapsed, after, modeltest.Say("done"))
+	client, r := NewClient(endpoint(Anthropic, s.URL)), task()
+	for range 3 {
+		reply, err := client.Send(t.Context(), r, model.Watcher{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.Messages = append(r.Messages, reply.Message)
+	}
+	if sent := string(s.Requests()[3].Raw); strings.Contains(sent, "signed:before") || !strings.Contains(sent, "signed:after") {
+		t.Error(sent)
 	}
 }
 

@@ -10,16 +10,29 @@ import (
 )
 
 // Calls that a model writes into its text, because the server did not take them
-// out. They count only if they name an offered tool and end the reply; anything
-// else is the model talking about a call.
+// out. They count only if they name an offered tool, and end the reply or stand
+// in tags on lines of their own; anything else is the model talking about a call.
 
 var (
-	callTags  = []string{"<tool_call>", "<function=", "[TOOL_CALLS]", "<|python_tag|>"}
+	callTags  = []string{"<tool_call>", "<function=", "<function_calls>", `<invoke name="`, "[TOOL_CALLS]", "<|python_tag|>"}
 	callFence = []string{"```json", "```tool_call", "```\n{"}
-	callBare  = []string{`{"name"`, `{"tool"`, `{"type"`, `{"function"`, `[{"name"`, `{ "name"`, "{\n"}
+	callBare  = []string{`{"name"`, `{"tool"`, `{"type"`, `{"function"`, `{"arguments"`, `[{"name"`, `{ "name"`, "{\n"}
 	// wrapping is what may stand between and around calls.
-	wrapping = []string{"<tool_call>", "</tool_call>", "[TOOL_CALLS]", "<|python_tag|>", "```json", "```tool_call", "```"}
+	wrapping = []string{
+		"<tool_call>", "</tool_call>", "<function_calls>", "</function_calls>", "[TOOL_CALLS]", "<|python_tag|>", "```json", "```tool_call", "```",
+	}
 )
+
+// A markup is a way of writing a call as elements. Each pair opens and ends a name or a key.
+type markup struct {
+	call, parameter [2]string
+	end             string
+}
+
+var markups = []markup{
+	{[2]string{"<function=", ">"}, [2]string{"<parameter=", ">"}, "</function>"},
+	{[2]string{`<invoke name="`, `">`}, [2]string{`<parameter name="`, `">`}, "</invoke>"},
+}
 
 // maxCandidates bounds the places in one reply that are tried as the start of its calls.
 const maxCandidates = 64
@@ -53,7 +66,13 @@ func writtenCalls(s string, tools []model.Tool) (text string, calls []*partial, 
 			return s[:at], calls, true
 		}
 		tagged := slices.ContainsFunc(callTags, func(tag string) bool { return strings.HasPrefix(s[at:], tag) })
-		if (tagged || len(calls) > 0) && looksLikeCall(rest) || rest != "" && at == 0 && len(calls) == 0 && namesTool(rest, tools) {
+		apart := tagged && (at == 0 || s[at-1] == '\n') && strings.Count(s[:at], "```")%2 == 0
+		switch {
+		case (tagged || len(calls) > 0) && looksLikeCall(rest), rest != "" && at == 0 && len(calls) == 0 && namesTool(rest, tools):
+			return s[:at], nil, false
+		case apart && len(calls) > 0 && !slices.ContainsFunc(callTags, func(tag string) bool { return strings.Contains(rest, tag) }):
+			return s[:at], calls, true // what follows was written before any result
+		case apart && (len(calls) > 0 || slices.ContainsFunc(tools, func(t model.Tool) bool { return strings.HasPrefix(rest, t.Name) })):
 			return s[:at], nil, false
 		}
 		from = max(at+1, len(s)-len(rest))
@@ -62,7 +81,7 @@ func writtenCalls(s string, tools []model.Tool) (text string, calls []*partial, 
 }
 
 func looksLikeCall(s string) bool {
-	return strings.HasPrefix(s, "{") || strings.HasPrefix(s, "[{") || strings.HasPrefix(s, "<function=")
+	return strings.HasPrefix(s, "{") || strings.HasPrefix(s, "[{") || strings.HasPrefix(s, "<function=") || strings.HasPrefix(s, "<invoke ")
 }
 
 // namesTool reports whether s opens as a call of an offered tool does.
@@ -78,8 +97,10 @@ func parseCalls(s string, tools []model.Tool) (calls []*partial, rest string) {
 	for len(calls) < maxCalls {
 		s = unwrap(s)
 		parse := parseJSONCalls
-		if strings.HasPrefix(s, "<function=") {
-			parse = parseFunctionTag
+		for _, m := range markups {
+			if strings.HasPrefix(s, m.call[0]) {
+				parse = m.parse
+			}
 		}
 		more, after := parse(s, tools)
 		if len(more) == 0 {
@@ -138,23 +159,23 @@ func parseJSONCalls(s string, tools []model.Tool) (calls []*partial, rest string
 	return calls, s[dec.InputOffset():]
 }
 
-// parseFunctionTag reads <function=NAME>, which holds JSON or <parameter=KEY> elements.
-func parseFunctionTag(s string, tools []model.Tool) (calls []*partial, rest string) {
-	name, body, _ := strings.Cut(strings.TrimPrefix(s, "<function="), ">")
-	body, rest, closed := strings.Cut(body, "</function>")
+// parse reads one call, which holds JSON or an element for each parameter.
+func (m markup) parse(s string, tools []model.Tool) (calls []*partial, rest string) {
+	name, body, _ := strings.Cut(strings.TrimPrefix(s, m.call[0]), m.call[1])
+	body, rest, closed := strings.Cut(body, m.end)
 	t, offered := findTool(tools, name)
 	if !closed || !offered {
 		return nil, s
 	}
-	if !strings.HasPrefix(strings.TrimSpace(body), "<parameter=") {
+	if !strings.HasPrefix(strings.TrimSpace(body), m.parameter[0]) {
 		return []*partial{{name: name, args: []byte(body)}}, rest
 	}
 	var schema struct{ Properties map[string]struct{ Type any } }
 	_ = json.Unmarshal(t.Schema, &schema) // without a schema, every value is text
 	args := object{}
 	for body = strings.TrimSpace(body); body != ""; body = strings.TrimSpace(body) {
-		element, opened := strings.CutPrefix(body, "<parameter=")
-		key, value, _ := strings.Cut(element, ">")
+		element, opened := strings.CutPrefix(body, m.parameter[0])
+		key, value, _ := strings.Cut(element, m.parameter[1])
 		if value, body, closed = strings.Cut(value, "</parameter>"); !opened || !closed {
 			return nil, s
 		}

@@ -62,11 +62,13 @@ func (r *run) complete(ctx context.Context, request model.Request, shown bool) (
 	if request.MaxOutput, err = r.Budget.allow(ctx, r.Model, request); err != nil {
 		return model.Reply{}, err
 	}
+	request.MayRetry = r.Budget.crossedWith
 	sink := r.Gate.Sink
 	text := &sieve{lifted: r.Gate.Rules.Lifted, pass: func(piece string) { sink(event.Event{Type: event.Text, Text: piece}) }}
 	watcher := model.Watcher{Notice: sink.Notice, Retry: func(cause error, left time.Duration) {
-		text.reset()
-		sink.Progress(fmt.Sprintf("%v; trying again in %s", cause, left.Round(time.Second)), 0, 0)
+		if text.reset(); left > 0 {
+			sink.Progress(fmt.Sprintf("%v; trying again in %s", cause, left.Round(time.Second)), 0, 0)
+		}
 	}}
 	if shown {
 		watcher.Text = text.add

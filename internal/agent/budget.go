@@ -55,9 +55,13 @@ func (b *Budget) Check(ctx context.Context, m model.Model) error {
 	return nil
 }
 
-func (b *Budget) crossed() error {
+func (b *Budget) crossed() error { return b.crossedWith(model.Reply{}) }
+
+// crossedWith also counts a reply that has not been added yet.
+func (b *Budget) crossedWith(pending model.Reply) error {
 	const remedy = "raise the cap, and go on with --continue"
 	spent := b.Spent()
+	count(&spent, pending)
 	switch tokens := spent.InputTokens + spent.OutputTokens; {
 	case b.Tokens > 0 && tokens >= b.Tokens:
 		return hint.Errorf(remedy, "%w: %d of %d tokens", errBudget, tokens, b.Tokens)
@@ -82,11 +86,11 @@ func (b *Budget) allow(ctx context.Context, m model.Model, r model.Request) (int
 	if p := facts.Price; b.USD > 0 && p != nil && p.Output > 0 {
 		left = min(left, ((b.USD-spent.USD)*1e6-input*p.Input)/p.Output)
 	}
-	if left >= float64(cmp.Or(facts.MaxOutput, usualMaxOutput)) {
+	if left >= float64(cmp.Or(facts.MaxOutput, longestOutput)) {
 		return 0, nil
 	}
-	return max(int(left), minOutput), nil
+	return max(min(int(left), cmp.Or(facts.MaxOutput, usualMaxOutput)), minOutput), nil
 }
 
-// usualMaxOutput stands in for an unknown limit: asking for more than a model allows is an error.
-const usualMaxOutput = 8192
+// A model whose limit is unknown may write longestOutput tokens, yet refuse to be asked for more than usualMaxOutput.
+const usualMaxOutput, longestOutput = 8192, 128_000

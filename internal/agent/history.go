@@ -56,6 +56,9 @@ func (r *run) compact(ctx context.Context) error {
 	for cut > 0 && all[cut].Role == model.Result {
 		cut--
 	}
+	if len(all[cut].Calls) > 0 && model.EstimateTokens(model.Request{Messages: all[cut : cut+1]}) > room/2 {
+		cut = len(all) // a call cannot be shortened, so a large one goes into the summary
+	}
 	recent := slices.Clone(all[cut:])
 	shortened := false
 	for i, m := range recent {
@@ -64,10 +67,12 @@ func (r *run) compact(ctx context.Context) error {
 			shortened = shortened || recent[i].Text != m.Text
 		}
 	}
+	// The first message is the task, or a summary, unless it was an earlier task that never fitted.
+	bare := cut == 0 || cut == 1 && (all[1].Role != model.User || len(all[0].Text) <= len(all[1].Text))
 	switch {
-	case cut <= 1 && !shortened:
+	case bare && !shortened:
 		return errNothingToCompact
-	case cut <= 1:
+	case bare:
 		recent = slices.Concat(all[:cut], recent)
 	default:
 		r.Gate.Sink.Notice("the conversation is near the model's limit, so its earlier part is being summarised")
@@ -76,7 +81,7 @@ func (r *run) compact(ctx context.Context) error {
 			return err
 		}
 		// The task stays in the user's own words, whatever the summary made of it.
-		if recent[0].Role != model.User {
+		if len(recent) == 0 || recent[0].Role != model.User {
 			summary += "\n\nThe current task:\n" + ends(r.Gate.Masker.Mask(r.task.Text), room/2)
 		}
 		recent = slices.Insert(recent, 0, model.Message{Role: model.User, Text: "Summary of the conversation so far:\n" + summary})

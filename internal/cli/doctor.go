@@ -83,15 +83,11 @@ func (o *options) checkShell(ctx context.Context, app *desk.App) (string, error)
 	}
 	defer session.Close()
 	state, err := session.PromptState(ctx)
-	return strings.TrimSpace(path + " starts, and is read as " + state.Shell), err
+	return cmp.Or(path, "the shell") + " starts, and is read as " + state.Shell, err
 }
 
 func checkModel(ctx context.Context, app *desk.App) (string, error) {
-	id := app.ModelID(ctx, app.Flags.Model)
-	if id == "" {
-		return "", hint.Errorf("belay key stores an API key; the first task in the wrapped shell offers a local model", "no model is set up, or its key is missing")
-	}
-	return id + " is chosen; no request was sent", nil
+	return app.CheckModel(ctx)
 }
 
 func checkConfinement(context.Context, *desk.App) (string, error) {

@@ -11,6 +11,7 @@ import (
 	"belay/internal/console"
 	"belay/internal/desk"
 	"belay/internal/front/headless"
+	"belay/internal/textfile"
 )
 
 const maxKeyBytes = 16 << 10
@@ -29,13 +30,13 @@ func (o *options) key() *cobra.Command {
 		switch {
 		case err != nil:
 		case *remove:
-			err = app.Config.Vault().Delete(p.KeyEnv)
+			err = app.Config.Vault().Delete(app.KeyName(p))
 		case console.IsTerminal(os.Stdin):
 			said, err = app.EnterKey(ctx, p, ask)
 		default:
-			var key []byte
-			if key, err = io.ReadAll(io.LimitReader(os.Stdin, maxKeyBytes)); err == nil {
-				said, err = app.UseKey(p, string(key), true)
+			var key string
+			if key, err = pipedKey(); err == nil {
+				said, err = app.UseKey(p, key, true)
 			}
 		}
 		if err == nil {
@@ -44,4 +45,12 @@ func (o *options) key() *cobra.Command {
 		return err
 	})
 	return cmd
+}
+
+func pipedKey() (string, error) {
+	data, err := io.ReadAll(io.LimitReader(os.Stdin, maxKeyBytes))
+	if err != nil {
+		return "", err
+	}
+	return textfile.Decode(data)
 }

@@ -81,6 +81,7 @@ func (o *options) check(cmd *cobra.Command) (err error) {
 			return hint.Usagef("give it a value, or leave it out", "--%s is empty", name)
 		}
 	}
+	o.EndPlan = cmd.Flags().Changed("plan") && !o.Plan
 	if o.policy != "" {
 		o.Policy, err = policy.ParseMode(o.policy)
 	}

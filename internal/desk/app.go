@@ -31,6 +31,7 @@ type Flags struct {
 	Yes, NoUndo      bool
 	YesHere          bool // Yes, for this machine alone
 	Plan             bool
+	EndPlan          bool // a resumed conversation leaves plan mode
 	USD              float64
 	Tokens, MaxTurns int
 }

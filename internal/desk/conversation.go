@@ -69,6 +69,14 @@ func (d *Desk) describe(task *gate.Task, dir string) error {
 	return d.App.Sessions.Save(*c)
 }
 
+// amend stores a change of model or mode at once, since no task may follow it.
+func (d *Desk) amend() error {
+	if d.conversation.Name == "" {
+		return nil
+	}
+	return d.App.Sessions.Save(d.conversation)
+}
+
 // Continue resumes the latest conversation of this directory, or else of any.
 func (d *Desk) Continue(ctx context.Context) error {
 	state, err := d.Host().State(ctx)
@@ -101,7 +109,7 @@ func (d *Desk) Resume(id string) error {
 	if id := cmp.Or(flags.Model, c.Model); id != "" {
 		d.modelID, d.agent.Model = id, nil
 	}
-	d.plan = flags.Plan || c.Mode == planMode
+	d.plan = flags.Plan || c.Mode == planMode && !flags.EndPlan
 	byStrictness := []policy.Mode{"", policy.Undoable, policy.Tiered, policy.ApproveAll, policy.DenyAll}
 	stored := policy.Mode(c.Mode)
 	if flags.Policy == "" && stored != policy.Undoable && slices.Index(byStrictness, stored) > slices.Index(byStrictness, d.gate.Rules.Mode) {

@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -23,6 +24,23 @@ func (a *App) Key(name string) string {
 	return key
 }
 
+// getenv lets a key that was typed in beat a variable, which may hold the very key that was refused.
+func (a *App) getenv(name string) string {
+	if entered, ok := a.entered.Load(name); ok {
+		return entered.(string)
+	}
+	return a.Config.Getenv(name)
+}
+
+// KeyName is the name under which a service's key is looked for.
+func (a *App) KeyName(p provider.Info) string {
+	m := a.Config.Model
+	if chosen := cmp.Or(m.Provider, "llm"); m.APIKeyEnv != "" && (chosen == p.Name || chosen == p.Alias) {
+		return m.APIKeyEnv
+	}
+	return p.KeyEnv
+}
+
 // Keyed lists the services that take a key.
 func Keyed() []provider.Info {
 	var keyed []provider.Info
@@ -39,7 +57,7 @@ func FindKeyed(ctx context.Context, name string, ask event.Approver) (provider.I
 	var names []string
 	q := event.Question{Text: "Whose key is it?"}
 	for _, p := range Keyed() {
-		if strings.EqualFold(name, p.Name) || strings.EqualFold(name, p.KeyEnv) {
+		if strings.EqualFold(name, p.Name) || strings.EqualFold(name, cmp.Or(p.Alias, p.Name)) || strings.EqualFold(name, p.KeyEnv) {
 			return p, nil
 		}
 		names, q.Options = append(names, p.Name), append(q.Options, event.Option{ID: p.Name, Label: p.Label})
@@ -71,8 +89,15 @@ func (a *App) EnterKey(ctx context.Context, p provider.Info, ask event.Approver)
 
 // UseKey uses a key from now on and, if keep is set, stores it.
 func (a *App) UseKey(p provider.Info, key string, keep bool) (string, error) {
+	p.KeyEnv = a.KeyName(p)
+	if line, _ := config.ParseEnv(key); line[p.KeyEnv] != "" { // a whole line of a .env file
+		key = line[p.KeyEnv]
+	}
 	if key = config.CleanKey(key); key == "" {
 		return "", hint.Usagef("paste the key, then press Enter", "the key is empty")
+	}
+	if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", hint.Usagef("copy the key alone, and try again", "that holds characters that no key has")
 	}
 	a.entered.Store(p.KeyEnv, key)
 	a.Key(p.KeyEnv)

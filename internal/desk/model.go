@@ -21,7 +21,7 @@ func (a *App) providerOptions(id string, ui UI) provider.Options {
 	o := provider.Options{
 		Model: id, Saved: provider.Saved{Provider: m.Provider, Model: m.Model, BaseURL: m.BaseURL},
 		APIKeyEnv: m.APIKeyEnv, Context: m.ContextTokens, Fallback: m.Fallback,
-		Getenv: a.Config.Getenv, Key: a.Key, Home: a.Config.Home, Sink: ui.Sink, Approver: ui.Approver,
+		Getenv: a.getenv, Key: a.Key, Home: a.Config.Home, Sink: ui.Sink, Approver: ui.Approver,
 	}
 	// --api-base belongs to the provider that it was given for, and does not follow /model to another.
 	if from, _, _ := strings.Cut(id, "/"); id == a.Flags.Model || a.based == "" || from == a.based || !isProvider(from) {
@@ -104,6 +104,13 @@ func (a *App) ModelID(ctx context.Context, id string) string {
 	return provider.Name(ctx, a.providerOptions(id, Unattended))
 }
 
+// CheckModel names the model that the flags and settings give, and finds what would keep it from answering.
+func (a *App) CheckModel(ctx context.Context) (string, error) {
+	a.opening.Lock()
+	defer a.opening.Unlock()
+	return provider.Check(ctx, a.providerOptions(a.Flags.Model, Unattended))
+}
+
 // ModelID names the model that the next task would use, or is "" if there is none.
 func (d *Desk) ModelID(ctx context.Context) string { return d.App.ModelID(ctx, d.modelID) }
 
@@ -116,6 +123,10 @@ func slashModel(ctx context.Context, d *Desk, id string) (string, error) {
 	}
 	if id != "" {
 		if err := d.SetModel(ctx, id); err != nil {
+			return "", err
+		}
+		d.conversation.Model = d.agent.Model.ID()
+		if err := d.amend(); err != nil {
 			return "", err
 		}
 	}
@@ -132,6 +143,14 @@ func slashModels(ctx context.Context, d *Desk, args string) (string, error) {
 	return ModelTable(listed, d.ModelID(ctx)), err
 }
 
+// dollars never rounds a price down to nothing.
+func dollars(price float64) string {
+	if price > 0 && price < 0.01 {
+		return fmt.Sprintf("%.2g", price)
+	}
+	return fmt.Sprintf("%.2f", price)
+}
+
 // ModelTable lists models for people, marking the current one.
 func ModelTable(listed []provider.Listed, current string) string {
 	if len(listed) == 0 {
@@ -141,12 +160,12 @@ func ModelTable(listed []provider.Listed, current string) string {
 	for i, m := range listed {
 		size, price := "?", "unknown"
 		if m.Facts.Context > 0 {
-			size = strconv.Itoa(m.Facts.Context/1000) + "k"
+			size = strconv.Itoa(max(m.Facts.Context/1000, 1)) + "k"
 		}
 		if p := m.Facts.Price; m.Free {
 			price = "free"
 		} else if p != nil {
-			price = fmt.Sprintf("%.2f / %.2f", p.Input, p.Output)
+			price = dollars(p.Input) + " / " + dollars(p.Output)
 		}
 		rows = append(rows, []string{mark(m.ID == current) + strconv.Itoa(i+1), m.ID, size, price})
 	}

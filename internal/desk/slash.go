@@ -71,9 +71,13 @@ func slashPlan(_ context.Context, d *Desk, args string) (string, error) {
 		return "", hint.Usagef("type /plan, and then the task", "/plan takes on or off")
 	}
 	if d.plan {
-		return "plan mode is on: tasks look and propose, and change nothing (/plan ends it)", nil
+		d.conversation.Mode = planMode
+		return "plan mode is on: tasks look and propose, and change nothing (/plan ends it)", d.amend()
 	}
-	return "plan mode is off", nil
+	if d.conversation.Mode == planMode {
+		d.conversation.Mode = string(d.gate.Rules.Mode)
+	}
+	return "plan mode is off", d.amend()
 }
 
 func slashContext(ctx context.Context, d *Desk, _ string) (string, error) {
@@ -139,7 +143,17 @@ func slashResume(ctx context.Context, d *Desk, id string) (string, error) {
 // Resumed says which conversation has just been taken up, and what came back with it.
 func (d *Desk) Resumed() string {
 	c := d.conversation
-	return plain.Line(fmt.Sprintf("resumed %q: %s, %s, %s mode", c.Name, plain.Count(c.Count, "message"), c.Model, c.Mode))
+	text := fmt.Sprintf("resumed %q: %s", c.Name, plain.Count(c.Count, "message"))
+	if d.modelID != "" {
+		text += ", " + d.modelID
+	}
+	switch mode := d.gate.Rules.Mode; {
+	case d.plan:
+		text += ", plan mode (/plan or --plan=false ends it)"
+	case mode != "":
+		text += ", " + string(mode) + " mode"
+	}
+	return plain.Line(text)
 }
 
 func slashDelete(_ context.Context, d *Desk, id string) (string, error) {

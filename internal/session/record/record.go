@@ -6,6 +6,7 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -84,7 +85,7 @@ func (r *Recorder) Exchange(modelID string, req model.Request, reply model.Reply
 		return
 	}
 	r.calls = slices.Clone(reply.Message.Calls)
-	x := exchange{modelID, req, reply, err, started}
+	x := exchange{cmp.Or(reply.Message.Model, modelID), req, reply, err, started} // the fallback may have answered
 	r.trajectory.exchange(x)
 	r.tracer.chat(x)
 }

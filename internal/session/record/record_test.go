@@ -80,6 +80,22 @@ func written(t *testing.T, root string) (names []string, texts map[string]string
 	return names, texts
 }
 
+func TestAnAttachmentIsNotTheModelsCommand(t *testing.T) {
+	root := t.TempDir()
+	r := New(Options{TrajectoryDir: root})
+	ended := func(tool string) {
+		r.Event(event.Event{Type: event.End, Action: &event.Action{Tool: tool}, Outcome: &event.Outcome{Fate: event.Ran}})
+	}
+	r.Event(event.Event{Type: event.Task, Text: "see @a"})
+	ended("read_file")
+	r.Exchange("m", model.Request{}, model.Reply{}, nil, time.Now())
+	ended("run_command")
+	names, texts := written(t, root)
+	if err := r.Close(); err != nil || filepath.Base(names[1]) != "command.json" || !strings.Contains(texts[names[1]], "run_command") {
+		t.Error(texts, err)
+	}
+}
+
 func TestTranscript(t *testing.T) {
 	home := t.TempDir()
 	if err := play(Options{Home: home}); err != nil {

@@ -37,8 +37,9 @@ func (t *trajectory) exchange(x exchange) {
 		return
 	}
 	if t.answered {
-		t.turn, t.requests, t.commands = t.turn+1, 0, 0
+		t.turn, t.requests = t.turn+1, 0
 	}
+	t.commands = 0
 	messages := x.request.Messages
 	if x.request.System != "" {
 		messages = append([]model.Message{{Role: "system", Text: x.request.System}}, messages...)
@@ -89,7 +90,10 @@ func (t *trajectory) command(call model.Call, a event.Action, o event.Outcome) {
 		return
 	}
 	name := "command.json"
-	if t.commands > 0 {
+	switch {
+	case t.task != "" && t.requests == 0: // an @path, read before the model was asked
+		name = fmt.Sprintf("attachment_%d.json", t.commands)
+	case t.commands > 0:
 		name = fmt.Sprintf("command_%d.json", t.commands)
 	}
 	t.commands++

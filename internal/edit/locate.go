@@ -33,6 +33,8 @@ func (f *file) locate(h hunk) (int, hunk, error) {
 		}
 	} else if done := f.find(h.side('+')); len(done) > 0 && slices.ContainsFunc(h.lines, func(l line) bool { return l.op == '+' }) {
 		return 0, h, fmt.Errorf("seems to be applied already, at line %d", done[0]+1)
+	} else if at, h, ok := f.overBlanks(h); ok {
+		return at, h, nil
 	} else if at, h, ok := f.fuzzy(h); ok {
 		return at, h, nil
 	}
@@ -117,12 +119,56 @@ func (f *file) choose(places []int, h hunk) (int, bool) {
 	return places[last], places[last-1] < f.after && f.after <= places[last]
 }
 
+// overBlanks fits a hunk that left out some of the file's blank lines, if it then stands in one place only.
+// Those lines stay.
+func (f *file) overBlanks(h hunk) (found int, fitted hunk, ok bool) {
+	for start := range f.lines {
+		lines, fits := f.withBlanks(start, h.lines)
+		if fits && ok || f.work > maxWork {
+			return 0, h, false
+		}
+		if fits {
+			found, fitted, ok = start, h, true
+			fitted.lines = lines
+		}
+	}
+	if !ok {
+		return 0, h, false
+	}
+	fitted, ok = f.reindent(found, fitted)
+	return found, fitted, ok
+}
+
+// withBlanks returns lines with the blank ones that the file has among them, if they stand at start.
+func (f *file) withBlanks(start int, lines []line) (all []line, fits bool) {
+	at := start
+	for _, l := range lines {
+		f.work += 10 // this costs more than a comparison does
+		if l.op != '+' {
+			want := strings.TrimSpace(l.text)
+			for ; at > start && at < len(f.lines) && f.trimmed[at] == "" && want != ""; at++ {
+				all = append(all, line{op: ' '})
+			}
+			if at == len(f.lines) || f.trimmed[at] != want {
+				return nil, false
+			}
+			at++
+		}
+		all = append(all, l)
+	}
+	return all, true
+}
+
 // fuzzy lets outer context go, if what is left still says enough and stands in one place only.
 func (f *file) fuzzy(h hunk) (int, hunk, bool) {
 	first := slices.IndexFunc(h.lines, line.changes)
 	end := len(h.lines)
 	for !h.lines[end-1].changes() {
 		end--
+	}
+	// A line with no marker after an added one may have lost its "+", and must not vanish as stale context.
+	if end < len(h.lines) && h.lines[end].bare && h.lines[end-1].op == '+' {
+		end++
 	}
 	for total := 1; total <= 2*maxFuzz; total++ {
 		for top := max(total-maxFuzz, 0); top <= min(total, maxFuzz, first); top++ {

@@ -31,6 +31,7 @@ type hunk struct {
 type line struct {
 	op   byte // ' ', '-' or '+'
 	text string
+	bare bool // it had no marker, and is taken for context
 }
 
 // side returns the lines that the hunk expects ('-') or leaves ('+').
@@ -51,7 +52,7 @@ func Parse(diff string) (Patch, error) {
 	if strings.Count(diff, "\n") > maxDiffLines {
 		return Patch{}, fmt.Errorf("the diff has more than %d lines: split it, or use write_file", maxDiffLines)
 	}
-	p := parser{rest: unwrap(splitLines(Normalize(diff)))}
+	p := parser{rest: dedent(unsigned(unwrap(splitLines(Normalize(diff)))))}
 	p.headed = slices.ContainsFunc(p.rest, isHunkHeader)
 	for len(p.rest) > 0 {
 		if err := p.step(); err != nil {
@@ -85,6 +86,32 @@ func unwrap(lines []string) []string {
 		}
 	}
 	return lines[first+1:]
+}
+
+// unsigned drops the version with which git format-patch ends a diff.
+func unsigned(lines []string) []string {
+	for at := len(lines) - 2; at >= max(len(lines)-3, 0); at-- {
+		if version := lines[at+1]; lines[at] == "-- " && version != "" && '0' <= version[0] && version[0] <= '9' {
+			return lines[:at]
+		}
+	}
+	return lines
+}
+
+// dedent undoes the indentation of a whole diff, which shows in its first "@@" line.
+func dedent(lines []string) []string {
+	at := slices.IndexFunc(lines, func(s string) bool { return isHunkHeader(strings.TrimSpace(s)) })
+	if at < 0 {
+		return lines
+	}
+	margin := indent(lines[at])
+	if slices.ContainsFunc(lines, func(s string) bool { return !strings.HasPrefix(s, margin) && strings.TrimSpace(s) != "" }) {
+		return lines
+	}
+	for i, s := range lines {
+		lines[i] = s[min(len(margin), len(s)):]
+	}
+	return lines
 }
 
 type parser struct {
@@ -175,9 +202,11 @@ func (p *parser) add(s string) {
 		op := h.lines[len(h.lines)-1].op
 		h.oldUnended, h.newUnended = h.oldUnended || op != '+', h.newUnended || op != '-'
 	case s[0] == ' ' || s[0] == '-' || s[0] == '+':
-		h.lines = append(h.lines, line{s[0], s[1:]})
+		h.lines = append(h.lines, line{op: s[0], text: s[1:]})
+	case s == "..." && len(h.lines) > 0 && len(p.rest) > 0 && strings.HasPrefix(p.rest[0], " "): // lines were left out
+		p.hunks = append(p.hunks, hunk{start: -1})
 	default:
-		h.lines = append(h.lines, line{' ', s})
+		h.lines = append(h.lines, line{op: ' ', text: s, bare: true})
 	}
 }
 

@@ -31,19 +31,23 @@ func apply(text, diff string) (string, error) {
 const hunkBody = " def first():\n-    value = 1\n+    value = 2\n     return value\n"
 
 var imperfect = map[string]string{
-	"right":              "--- a/f.py\n+++ b/f.py\n@@ -3,3 +3,3 @@\n" + hunkBody,
-	"git's":              "diff --git a/f.py b/f.py\nindex 1..2 100644\n--- a/f.py\n+++ b/f.py\n@@ -3,3 +3,3 @@\n" + hunkBody,
-	"wrong numbers":      "@@ -70,9 +70,1 @@\n" + hunkBody,
-	"no numbers":         "@@ ... @@\n" + hunkBody,
-	"no header":          hunkBody,
-	"fenced, with prose": "Here it is:\n```diff\n@@\n" + hunkBody + "```\nDone.",
-	"CRLF":               strings.ReplaceAll("@@\n"+hunkBody, "\n", "\r\n"),
-	"unmarked context":   "@@\nimport os\n\ndef first():\n-    value = 1\n+    value = 2\n    return value",
-	"wrong indentation":  "@@\n def first():\n-  value = 1\n+  value = 2\n   return value\n",
-	"trailing spaces":    "@@\n def first():  \n-    value = 1 \n+    value = 2\n",
-	"stale context":      "@@\n import sys\n \n" + hunkBody,
-	"line number picks":  "@@ -4 +4 @@\n-    value = 1\n+    value = 2\n",
-	"heading picks":      "*** Begin Patch\n*** Update File: f.py\n@@ def first():\n-    value = 1\n+    value = 2\n*** End Patch\n",
+	"right":                "--- a/f.py\n+++ b/f.py\n@@ -3,3 +3,3 @@\n" + hunkBody,
+	"git's":                "diff --git a/f.py b/f.py\nindex 1..2 100644\n--- a/f.py\n+++ b/f.py\n@@ -3,3 +3,3 @@\n" + hunkBody,
+	"wrong numbers":        "@@ -70,9 +70,1 @@\n" + hunkBody,
+	"no numbers":           "@@ ... @@\n" + hunkBody,
+	"no header":            hunkBody,
+	"fenced, with prose":   "Here it is:\n```diff\n@@\n" + hunkBody + "```\nDone.",
+	"CRLF":                 strings.ReplaceAll("@@\n"+hunkBody, "\n", "\r\n"),
+	"unmarked context":     "@@\nimport os\n\ndef first():\n-    value = 1\n+    value = 2\n    return value",
+	"wrong indentation":    "@@\n def first():\n-  value = 1\n+  value = 2\n   return value\n",
+	"trailing spaces":      "@@\n def first():  \n-    value = 1 \n+    value = 2\n",
+	"stale context":        "@@\n import sys\n \n" + hunkBody,
+	"line number picks":    "@@ -4 +4 @@\n-    value = 1\n+    value = 2\n",
+	"blank lines left out": "@@\n def first():\n-    value = 1\n+    value = 2\n     return value\n def second():\n     value = 1\n     return value\n",
+	"an ellipsis":          "@@\n import os\n...\n" + hunkBody,
+	"indented":             "  " + strings.ReplaceAll("@@\n"+hunkBody, "\n", "\n  "),
+	"format-patch":         "@@ -3,3 +3,3 @@\n" + hunkBody + "-- \n2.39.5\n\n",
+	"heading picks":        "*** Begin Patch\n*** Update File: f.py\n@@ def first():\n-    value = 1\n+    value = 2\n*** End Patch\n",
 }
 
 func TestImperfectDiffsApply(t *testing.T) {
@@ -62,6 +66,7 @@ func TestPatchEdges(t *testing.T) {
 		"adds the newline":  {"a\nb", "@@\n a\n-b\n\\ No newline at end of file\n+b\n", "a\nb\n"},
 		"hunks in disorder": {"a\nb\nc\nd\n", "@@\n-d\n+D\n@@\n-a\n+A\n", "A\nb\nc\nD\n"},
 		"SQL comment":       {"x\n-- a\ny\n", "@@\n x\n--- a\n+++ b\n y\n", "x\n++ b\ny\n"},
+		"over a blank line": {"a\n\nb\n", "@@\n-a\n+A\n-b\n+B\n", "A\n\nB\n"},
 		"insert by number":  {"a\nb\n", "@@ -1,0 +2 @@\n+x\n", "a\nx\nb\n"},
 	} {
 		if got, err := apply(c.text, c.diff); got != c.want || err != nil {
@@ -72,11 +77,12 @@ func TestPatchEdges(t *testing.T) {
 
 func TestPatchNeverGuesses(t *testing.T) {
 	for diff, want := range map[string]string{
-		"@@\n-    value = 1\n+    value = 2\n":                "fits at lines 4, 8",
-		"@@\n def first():\n-    value = 9\n+    value = 2\n": "does not match the file. The closest text, from line 3",
-		"@@\n def first():\n-    value = 0\n+    value = 1\n": "applied already",
-		"@@\n-import os\n+import sys\n@@\n-absent\n+x\n":      "nothing was changed, because hunk 2",
-		"@@\n-import os\n+a\n@@\n-import os\n+b\n":            "overlaps",
+		"@@\n-    value = 1\n+    value = 2\n":                  "fits at lines 4, 8",
+		"@@\n def first():\n-    value = 9\n+    value = 2\n":   "does not match the file. The closest text, from line 3",
+		"@@\n def first():\n-    value = 0\n+    value = 1\n":   "applied already",
+		"@@\n-import os\n+import sys\n@@\n-absent\n+x\n":        "nothing was changed, because hunk 2",
+		"@@\n-import os\n+a\n@@\n-import os\n+b\n":              "overlaps",
+		"@@\n import os\n \n def first():\n+    a = 1\nb = 2\n": "does not match",
 		"@@\n+x\n":   "does not show where",
 		"just words": "changes nothing",
 		"--- a/f\n+++ /dev/null\n@@\n-import os\n":                "deletes or moves",

@@ -144,21 +144,36 @@ func (r Report) String() string {
 	section("conflict, left as it is:", explained(r.Conflicts, dirs))
 	section("not taken back:", r.NotUndone)
 	if len(r.Conflicts) > 0 {
-		lines = append(lines, fmt.Sprintf("belay %s --force overwrites later changes, and saves them first", r.Verb))
+		lines = append(lines, r.command(r.Verb)+" --force overwrites later changes, and saves them first")
 		if r.stuck && !r.DryRun {
 			lines = append(lines, fmt.Sprintf("without it, the next %s goes on to an earlier task", r.Verb))
 		}
 	}
 	if forced && !r.DryRun && r.Verb == undid.String() {
-		lines = append(lines, "belay redo brings the overwritten versions back")
+		lines = append(lines, r.command("redo")+" brings the overwritten versions back")
 	}
 	if r.doubtful && !r.DryRun {
-		lines = append(lines, "it ran long or was interrupted: if any of these changes were your own, belay redo brings them back")
+		lines = append(lines, "it ran long or was interrupted: if any of these changes were your own, "+r.command("redo")+" brings them back")
 	}
 	for i, line := range lines {
 		lines[i] = plain.Line(line)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// command spells verb for the report's targets: without -t it would act on another task, on this machine.
+func (r Report) command(verb string) string {
+	targets := pathSet{}
+	for _, o := range r.Outcomes {
+		targets[o.Target] = true
+	}
+	for _, c := range r.Conflicts {
+		targets[c.Target] = true
+	}
+	if names := strings.Join(targets.sorted(), ","); names != "" && names != host.LocalName {
+		return plain.Quote("belay", "-t", names, verb)
+	}
+	return "belay " + verb
 }
 
 func (r Report) headline() string {

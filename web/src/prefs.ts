@@ -1,14 +1,22 @@
 import { computed, effect, signal, type Signal } from "@preact/signals";
 
-/** A value that outlives a reload. Where storage is forbidden, it merely does not. */
-export function kept<T extends string>(name: string, first: T, where: "localStorage" | "sessionStorage" = "localStorage"): Signal<T> {
-  const value = signal(first);
+type Where = "localStorage" | "sessionStorage";
+
+export function withStorage(where: Where, use: (storage: Storage) => void): void {
   try {
-    value.value = (window[where].getItem(name) as T | null) ?? first;
-    effect(() => window[where].setItem(name, value.value));
+    use(window[where]);
   } catch {
-    value.value = first;
+    // Where storage is forbidden or full, a value merely does not outlive a reload.
   }
+}
+
+/** A value that outlives a reload. */
+export function kept<T extends string>(name: string, first: T, where: Where = "localStorage"): Signal<T> {
+  const value = signal(first);
+  withStorage(where, (storage) => {
+    value.value = (storage.getItem(name) as T | null) ?? first;
+    effect(() => storage.setItem(name, value.value));
+  });
   return value;
 }
 

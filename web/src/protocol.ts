@@ -44,7 +44,7 @@ export interface Status {
   spent: Usage;
   conversation: string;
   progress?: Progress;
-  waiting?: { id: number; proposal?: Proposal; question?: Question };
+  waiting?: { id: number; proposal?: Proposal; question?: Question; retry?: boolean };
   changes: number;
   firstCard: number;
 }
@@ -68,6 +68,7 @@ export type Incoming =
   | { type: "state"; status: Status; cards: Card[] }
   | { type: "reset"; from: number; until: number; modes: string }
   | ({ type: "layout"; driver: boolean } & Size)
+  | { type: "alive" }
   | ({ type: "error" } & Problem);
 
 export type Outgoing =

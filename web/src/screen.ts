@@ -30,7 +30,7 @@ function follow(_: MouseEvent, url: string): void {
 
 /** A tab's terminal. It has the size that the server gives it, which is that of whoever last used it. */
 export class Screen {
-  readonly term = new Terminal({ allowProposedApi: true, scrollback: 10_000, lineHeight: 1.15, macOptionClickForcesSelection: true });
+  readonly term = new Terminal({ allowProposedApi: true, scrollback: 10_000, lineHeight: 1.15, minimumContrastRatio: 4.5, macOptionClickForcesSelection: true });
   readonly search = new SearchAddon();
   /** Set by the key bar: the next letter is typed with Ctrl. */
   readonly control = signal(false);
@@ -50,7 +50,6 @@ export class Screen {
     this.unstyle = effect(() => {
       term.options.theme = dark.value ? darkTheme : lightTheme;
       term.options.fontSize = narrow.value ? 12 : 14;
-      term.options.minimumContrastRatio = dark.value ? 1 : 3;
     });
     term.onData((data) => this.type(data));
     term.onBinary((data) => keys(Uint8Array.from(data, (c) => c.charCodeAt(0))));

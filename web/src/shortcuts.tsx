@@ -1,5 +1,5 @@
 import { t, type Phrase } from "./i18n";
-import { active, closeDialog, dialog, openTab, select, show, sidebar, tabs, togglePanel } from "./store";
+import { active, closeDialog, dialog, openTab, select, show, showWaiting, sidebar, tabs, togglePanel } from "./store";
 import { Dialog } from "./ui/dialog";
 import { pickModel } from "./ui/models";
 import { askToClose } from "./ui/tabs";
@@ -24,6 +24,7 @@ const shortcuts: [code: string, label: string, does: Phrase, act: () => void][] 
   ["ArrowLeft", "←", "Previous tab", step(-1)],
   ["ArrowRight", "→", "Next tab", step(1)],
   ["KeyV", "V", "Switch between Shell and Agent", inTab((tab) => show(tab, tab.view.value === "shell" ? "agent" : "shell"))],
+  ["KeyA", "A", "Go to a tab that waits", showWaiting],
   ["KeyY", "Y", "Run what waits for approval", press("[data-choice=run]")],
   ["KeyR", "R", "Reject it", press("[data-choice=reject]")],
   ["KeyS", "S", "Search servers", findServer],

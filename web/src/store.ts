@@ -22,11 +22,20 @@ export const refocus = signal(0);
 
 const chosen = signal<Tab>();
 const chosenBefore = kept<string>("tab", "", "sessionStorage");
+const waitingTabs = computed(() => tabs.value.filter((tab) => tab.status.value.waiting));
 export const active = computed(() => tabs.value.find((tab) => tab === chosen.value) ?? tabs.value.at(-1));
+/** The tabs that wait for an answer behind the one in front. */
+export const waitingBehind = computed(() => waitingTabs.value.filter((tab) => tab !== active.value));
+/** A right token is swapped for the cookie before the page loads, so one that is still in the address was refused. */
+export const cameWithWrongToken = new URLSearchParams(location.search).has("token");
 
 export function select(tab: Tab | undefined): void {
   chosen.value = tab;
   if (narrow.value) sidebar.value = false;
+}
+
+export function showWaiting(): void {
+  if (waitingBehind.value.length > 0) select(waitingBehind.value[0]);
 }
 
 export function show(tab: Tab, view: View): void {
@@ -96,9 +105,11 @@ export async function sync(): Promise<void> {
 }
 
 export function start(): void {
-  history.replaceState(null, "", location.pathname); // a wrong token stays in the address
+  history.replaceState(null, "", location.pathname);
   const look = () => {
-    if (!document.hidden && standing.value !== "out") void sync();
+    if (standing.value === "out") return;
+    for (const tab of tabs.value) tab.checkLink();
+    if (!document.hidden) void sync();
   };
   void sync();
   setInterval(look, 3000);
@@ -108,7 +119,7 @@ export function start(): void {
   });
   effect(() => {
     const status = active.value?.status.value;
-    const waiting = tabs.value.filter((tab) => tab.status.value.waiting).length;
+    const waiting = waitingTabs.value.length;
     if (status?.id) chosenBefore.value = status.id;
     document.title = [waiting > 0 && `(${waiting}) ${t("Waiting for you")}`, status?.host && hostName(status.host), "belay"].filter(Boolean).join(" · ");
   });

@@ -1,7 +1,7 @@
-import { batch, signal } from "@preact/signals";
+import { batch, computed, effect, signal } from "@preact/signals";
 import { address, Failure } from "./api";
 import { t } from "./i18n";
-import { lastView, type View } from "./prefs";
+import { lastView, withStorage, type View } from "./prefs";
 import type { Card, Incoming, Outgoing, Size, Status } from "./protocol";
 import { Screen } from "./screen";
 import { complain } from "./toasts";
@@ -10,6 +10,8 @@ const gone = 4404;
 const maxMessage = 1 << 20;
 const keysAtOnce = 32 << 10;
 const ackAfter = 8 << 10;
+/** The server says something every 20 s. */
+const longestSilence = 45_000;
 
 let made = 0;
 
@@ -21,7 +23,7 @@ export class Tab {
   readonly online = signal(true);
   readonly view = signal<View>(lastView.peek());
   readonly draft = signal("");
-  /** The directory that the file panel shows; "" follows the shell. */
+  /** The directory that the file panel shows; "" is the shell's, to which a cd brings it back. */
   readonly folder = signal("");
   readonly screen = new Screen((keys) => this.press(keys), (to) => this.post(JSON.stringify({ type: "resize", ...to })));
 
@@ -29,13 +31,15 @@ export class Tab {
   private received = -1;
   private tries = 0;
   private retry?: number;
-  private disposed = false;
+  private heard = Date.now();
+  private readonly forget: () => void;
 
   constructor(where: { id: string } | { host: string; size: Size }, private readonly onGone: (tab: Tab) => void) {
     this.status = signal<Status>({
       id: "", host: "", dir: "", phase: "connecting", conversation: "", changes: 0, firstCard: 0,
       spent: { input_tokens: 0, output_tokens: 0, usd: 0 }, ...where,
     });
+    this.forget = this.remember();
     this.connect("id" in where ? { tab: where.id } : { host: where.host, cols: String(where.size.cols), rows: String(where.size.rows) });
   }
 
@@ -48,13 +52,33 @@ export class Tab {
     return address(`tabs/${this.id}/${path}`, query);
   }
 
+  /** Keeps the view and the half-written task through a reload. */
+  private remember(): () => void {
+    const key = () => `tab/${this.id}`;
+    withStorage("sessionStorage", (storage) => {
+      const before = JSON.parse(storage.getItem(key()) ?? "null") as [View, string] | null;
+      if (before) [this.view.value, this.draft.value] = before;
+    });
+    const opened = computed(() => this.status.value.id !== "");
+    const stop = effect(() => {
+      const now = JSON.stringify([this.view.value, this.draft.value]);
+      if (opened.value) withStorage("sessionStorage", (storage) => storage.setItem(key(), now));
+    });
+    return () => {
+      stop();
+      withStorage("sessionStorage", (storage) => storage.removeItem(key()));
+    };
+  }
+
   private connect(query: Record<string, string>): void {
     const search = new URLSearchParams({ ...query, paced: "1", from: String(this.received) }).toString();
     const socket = (this.socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws/terminal?${search}`));
     let drawn = 0;
+    this.heard = Date.now();
     socket.binaryType = "arraybuffer";
     socket.onopen = () => ([this.tries, this.online.value, this.screen.driver] = [0, true, false]);
     socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
+      this.heard = Date.now();
       if (typeof data === "string") {
         this.receive(JSON.parse(data) as Incoming);
         return;
@@ -67,7 +91,6 @@ export class Tab {
       });
     };
     socket.onclose = ({ code }) => {
-      if (this.disposed) return;
       if (code === gone || !this.id) {
         if (code !== gone) complain(new Failure({ error: t("belay cannot be reached") }));
         this.onGone(this);
@@ -78,12 +101,27 @@ export class Tab {
     };
   }
 
+  /** A link that dies while a phone or a laptop sleeps never closes by itself. */
+  checkLink(): void {
+    if (!this.id || Date.now() - this.heard < longestSilence) return;
+    this.hangUp();
+    this.online.value = false;
+    this.connect({ tab: this.id });
+  }
+
+  private hangUp(): void {
+    clearTimeout(this.retry);
+    if (!this.socket) return;
+    this.socket.onclose = this.socket.onmessage = null;
+    this.socket.close();
+  }
+
   private receive(message: Incoming): void {
     switch (message.type) {
       case "state":
         batch(() => {
           const { status, cards } = message;
-          if (status.host !== this.status.value.host) this.folder.value = "";
+          if (status.host !== this.status.value.host || status.dir !== this.status.value.dir) this.folder.value = "";
           this.status.value = status;
           if (cards.length > 0 || (this.cards.value[0]?.id ?? Infinity) < status.firstCard) {
             const byID = new Map([...this.cards.value, ...cards].map((card) => [card.id, card]));
@@ -123,9 +161,8 @@ export class Tab {
   }
 
   dispose(): void {
-    this.disposed = true;
-    clearTimeout(this.retry);
-    this.socket?.close();
+    this.hangUp();
+    this.forget();
     this.screen.dispose();
   }
 }

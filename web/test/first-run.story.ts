@@ -1,12 +1,13 @@
-// With no token in the address and no model, a new user signs in, sets one up and saves a server.
+// With an old token in the address and no model, a new user signs in, sets one up and saves a server.
 
 import assert from "node:assert/strict";
 import { given, read, script, story } from "./world";
 
 story(async ({ url, visit }) => {
   const { origin, searchParams } = new URL(url);
-  const user = await visit({ colorScheme: "dark" }, origin);
+  const user = await visit({ colorScheme: "dark" }, `${origin}/?token=stale`);
   const { page } = user;
+  await user.see("[role=alert]", "in that address");
   await user.focused("input");
   await user.enter("a guess");
   await user.see("[role=alert]", "not the token");

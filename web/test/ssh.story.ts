@@ -17,7 +17,7 @@ story(async ({ visit }) => {
   await field.fill("not the password");
   await field.press("Enter");
   await first.waitForElementState("hidden");
-  await field.waitFor();
+  await user.see("dialog", "not accepted");
   await page.reload();
   await field.fill(password);
   await field.press("Enter");
@@ -28,7 +28,7 @@ story(async ({ visit }) => {
   await user.screen("xterm-256color over ssh");
 
   await user.button("Agent").click();
-  await script(run("echo one > made.txt"), { text: "Made it." });
+  await script(run(String.raw`printf '\357\273\277one\r\n' > made.txt`), { text: "Made it." });
   await user.ask("please make a file on this server");
   await user.see(".approval .host", "testbox");
   await user.button("Run").click();
@@ -36,11 +36,13 @@ story(async ({ visit }) => {
 
   await user.button("Files").click();
   await user.button(/^made\.txt/).click();
+  await user.focused(".editor");
   await page.getByLabel("Contents").fill("edited\n");
+  await page.keyboard.press("Tab");
   await user.button("Save").click();
   await user.see("dialog", "Saved.");
   await page.keyboard.press("Escape");
-  assert.equal(read(`${home}/made.txt`), "edited\n");
+  assert.equal(read(`${home}/made.txt`), "\ufeffedited\r\n\t");
 
   const buffer = Buffer.from(Array.from({ length: 300_000 }, (_, i) => (i * 7) % 256));
   await page.locator("input[type=file]").setInputFiles({ name: "数据 1.bin", mimeType: "application/octet-stream", buffer });
@@ -49,7 +51,7 @@ story(async ({ visit }) => {
   assert(readFileSync(await download.path()).equals(buffer));
 
   await user.button("Timeline").click();
-  for (const [task, name, restored] of [["upload", "数据 1.bin", undefined], ["edit", "made.txt", "one\n"]] as const) {
+  for (const [task, name, restored] of [["upload", "数据 1.bin", undefined], ["edit", "made.txt", "\ufeffone\r\n"]] as const) {
     await user.button("Undo", page.locator(".timeline > li", { hasText: `${task} ${home}` })).click();
     await until(`the undo of the ${task}`, () => read(`${home}/${name}`) === restored);
   }

@@ -50,6 +50,17 @@ story(async ({ url, visit }) => {
   await user.screen("still42");
   await page.locator(".offline").waitFor({ state: "detached" });
 
+  // As after a laptop's sleep: the clock has moved on, and the socket has not noticed anything.
+  const renewed = page.waitForEvent("websocket");
+  await page.evaluate(() => {
+    const now = Date.now.bind(Date);
+    Date.now = () => now() + 3_600_000;
+  });
+  await renewed;
+  await page.locator(".offline").waitFor({ state: "detached" });
+  await user.enter("echo awake$((6*7))");
+  await user.screen("awake42");
+
   await page.setViewportSize({ width: 900, height: 500 });
   const rows = page.locator(".xterm-rows > div");
   await until("fewer rows", async () => (await rows.count()) < 25);

@@ -12,6 +12,7 @@ type question struct {
 	ID       int             `json:"id"`
 	Proposal *event.Proposal `json:"proposal,omitempty"`
 	Question *event.Question `json:"question,omitempty"`
+	Retry    bool            `json:"retry,omitempty"` // the secret that was just given did not work
 
 	answered chan answer
 }
@@ -30,6 +31,7 @@ type asker struct {
 	before func()
 	turn   chan struct{} // full while a question waits
 	asked  int
+	last   string // the text of the question before
 }
 
 func (a *asker) Approve(ctx context.Context, p event.Proposal) (event.Verdict, error) {
@@ -55,7 +57,13 @@ func (a *asker) put(ctx context.Context, q *question) (answer, error) {
 	a.before()
 	a.asked++
 	q.ID, q.answered = a.asked, make(chan answer, 1)
-	a.board.update(func(s *status) { s.Waiting = q })
+	a.board.update(func(s *status) {
+		if s.Waiting = q; q.Question != nil {
+			// ssh asks again in the same words, and says nothing of why.
+			q.Retry = q.Question.Secret && s.Phase == "connecting" && q.Question.Text == a.last
+			a.last = q.Question.Text
+		}
+	})
 	defer a.board.update(func(s *status) { s.Waiting = nil })
 	select {
 	case <-ctx.Done():

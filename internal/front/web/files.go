@@ -45,7 +45,7 @@ func (s *Server) inFiles(handle func(file, http.ResponseWriter, *http.Request) (
 			return nil, statusError{http.StatusConflict, hint.Errorf("go back there with /target", "this tab has left %s", meant)}
 		}
 		defer t.noteWrite(r)
-		return handle(file{aside, path.Clean(aside.Abs(query.Get("path"))), t}, w, r)
+		return handle(file{aside, path.Clean(aside.Abs(fromPage(query.Get("path")))), t}, w, r)
 	})
 }
 
@@ -65,9 +65,9 @@ func listDir(f file, _ http.ResponseWriter, r *http.Request) (any, error) {
 	found, err := f.FS.ReadDir(r.Context(), f.path)
 	entries := []entry{}
 	for _, e := range found[:min(len(found), maxListed)] {
-		entries = append(entries, entry{e.Name, e.Mode.IsDir(), e.Link, e.Size, e.Mode.String(), e.ModTime})
+		entries = append(entries, entry{toPage(e.Name), e.Mode.IsDir(), toPage(e.Link), e.Size, e.Mode.String(), e.ModTime})
 	}
-	return map[string]any{"path": f.path, "entries": entries, "more": len(found) - len(entries)}, err
+	return map[string]any{"path": toPage(f.path), "entries": entries, "more": len(found) - len(entries)}, err
 }
 
 // open opens a regular file. Reading a pipe or a device might never end.

@@ -44,12 +44,47 @@ func TestThePanelsWritesAreUndoneWhileTheShellIsBusy(t *testing.T) {
 	s.holds(odd, "<b>\x00\xff")
 
 	s.write(odd, "later work")
-	if report := get[struct{ Conflicts int }](s, c.route("POST", "undo/"+tasks[0].ID)); report.Conflicts != 1 {
+	report := get[struct {
+		Conflicts int
+		Text      string
+	}](s, c.route("POST", "undo/"+tasks[0].ID))
+	if report.Conflicts != 1 || strings.Contains(report.Text, "--force") {
 		t.Fatal(report)
 	}
 	s.holds(odd, "later work")
 	s.request(http.StatusOK, c.route("POST", "undo/"+tasks[0].ID+"?force"), "")
 	s.holds(odd, missing)
+}
+
+func TestNamesThatAreNotUTF8AreReached(t *testing.T) {
+	s := newSite(t, Options{})
+	const dir = "\xd6\xd0\xce\xc4"
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		t.Skip("this file system takes only UTF-8: ", err)
+	}
+	names := []string{"caf\xe8", "caf\xe9", "caf\ufffd", "caf\U0010FFE9"}
+	for _, name := range names {
+		s.write(dir+"/"+name, "old")
+	}
+	c := s.open()
+	c.keys("cd ./*/\r")
+	c.until("the directory", func() bool { return strings.HasSuffix(fromPage(c.status.Dir), dir) })
+	listed := get[struct {
+		Path    string
+		Entries []struct{ Name string }
+	}](s, c.route("GET", "files/list?path="+url.QueryEscape(c.status.Dir)))
+	for _, e := range listed.Entries {
+		s.request(http.StatusOK, c.route("PUT", "files/contents?path="+url.QueryEscape(listed.Path+"/"+e.Name)), "new")
+	}
+	for _, name := range names {
+		s.holds(dir+"/"+name, "new")
+	}
+	for _, task := range get[[]task](s, c.route("GET", "ledger")) {
+		s.request(http.StatusOK, c.route("POST", "undo/"+task.ID), "")
+	}
+	for _, name := range names {
+		s.holds(dir+"/"+name, "old")
+	}
 }
 
 func TestThePanelLosesNoFile(t *testing.T) {

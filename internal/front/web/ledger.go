@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"belay/internal/desk"
@@ -90,6 +91,14 @@ func apply(do func(desk.Ledger, context.Context) (undo.Report, error)) func(desk
 	return func(l desk.Ledger, r *http.Request) (any, error) {
 		// A reload does not stop it halfway.
 		report, err := do(l, context.WithoutCancel(r.Context()))
-		return map[string]any{"text": report.String(), "conflicts": len(report.Conflicts), "partial": len(report.NotUndone) > 0}, err
+		return map[string]any{"text": reportText(report), "conflicts": len(report.Conflicts), "partial": len(report.NotUndone) > 0}, err
 	}
+}
+
+// reportText leaves out the advice on flags and on repeating the command: the timeline has buttons.
+func reportText(r undo.Report) string {
+	lines := slices.DeleteFunc(strings.Split(r.String(), "\n"), func(line string) bool {
+		return strings.HasPrefix(line, "belay "+r.Verb+" --force") || strings.HasPrefix(line, "without it,")
+	})
+	return strings.Join(lines, "\n")
 }

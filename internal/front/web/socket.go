@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -27,7 +28,7 @@ const (
 	inboxSize  = 16
 )
 
-// A message is what a browser sends in a text frame. Keys come in binary frames.
+// A message is what a browser sends in a text frame. Any frame that is no JSON object holds keys.
 type message struct {
 	Type string `json:"type"`
 	size
@@ -135,7 +136,7 @@ func (l *link) read(ctx context.Context, inbox chan<- message) {
 			return
 		}
 		m := message{Type: "keys", keys: data}
-		if kind == websocket.MessageText {
+		if kind == websocket.MessageText && bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 			if m = (message{}); json.Unmarshal(data, &m) != nil {
 				m = message{}
 			}
@@ -219,10 +220,13 @@ func (l *link) redraw() {
 }
 
 // ping returns when the browser is gone, so that it holds up its shell no longer.
+// A page cannot see pings, so it is also sent a message whose absence tells it that the link is dead.
 func (l *link) ping(ctx context.Context) {
 	for err := error(nil); err == nil && pause(ctx, pingEvery); {
 		limited, cancel := context.WithTimeout(ctx, pingLimit)
-		err = l.conn.Ping(limited)
+		if err = l.conn.Ping(limited); err == nil && l.paced {
+			err = wsjson.Write(limited, l.conn, map[string]string{"type": "alive"})
+		}
 		cancel()
 	}
 }

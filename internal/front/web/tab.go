@@ -46,7 +46,7 @@ func (t *tab) options(target remote.Target, first size, model string, opened fun
 		Moved: func(w seat.Whereabouts) {
 			t.board.update(func(s *status) {
 				if s.Phase != "ended" {
-					s.Phase, s.Host, s.Dir, s.Running = "ready", w.Host, w.Dir, plain.Clip(w.Running, 200)
+					s.Phase, s.Host, s.Dir, s.Running = "ready", w.Host, toPage(w.Dir), plain.Clip(w.Running, 200)
 				}
 			})
 		},

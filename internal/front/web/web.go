@@ -27,8 +27,8 @@ const (
 	defaultReap    = 12 * time.Hour
 	maxViewers     = 8       // browsers on one tab
 	maxMessage     = 1 << 20 // on a socket, and of a request's JSON
-	maxEdited      = 2 << 20
-	maxUpload      = 2 << 30
+	maxEdited      = 2_000_000
+	maxUpload      = 2_000_000_000
 )
 
 // Options say who may use a Server, and what its tabs run.

@@ -69,7 +69,7 @@ func TestLimits(t *testing.T) {
 	must(t, first.conn.Write(t.Context(), websocket.MessageText, []byte("{")))
 	first.complained("not understood")
 	first.send(fields{"type": "resize", "cols": 1 << 30, "rows": -5})
-	first.keys("stty size\r")
+	must(t, first.conn.Write(t.Context(), websocket.MessageText, []byte("stty size\r")))
 	first.see("2 1000")
 	_ = first.conn.Write(t.Context(), websocket.MessageBinary, make([]byte, maxMessage+1)) // it may be cut off
 	if first.until("the end", func() bool { return first.err != nil }); errors.Is(first.err, context.DeadlineExceeded) {

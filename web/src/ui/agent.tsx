@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { hostName, t } from "../i18n";
+import { hostName, t, visible } from "../i18n";
 import { touch } from "../prefs";
 import { refocus } from "../store";
 import type { Tab } from "../tab";
@@ -58,7 +58,7 @@ function Welcome({ tab }: { tab: Tab }) {
     refocus.value++;
   };
   return (
-    <Empty icon="agent" title={host === "local" ? t("What shall we do here?") : t("What shall we do on {0}?", hostName(host))} text={t("Looking is free. A change waits for your OK, unless it can be undone.")}>
+    <Empty icon="agent" title={host === "local" ? t("What shall we do here?") : t("What shall we do on {0}?", hostName(host))} text={t("Say it in your own words. You see every command, and the timeline lists what has changed.")}>
       <div class="suggestions">
         {[t("What is using the most disk space?"), t("Which ports are open, and why?"), t("Explain what is in this directory")].map((text) => (
           <button onClick={() => suggest(text)}>{text}<Icon name="right" /></button>
@@ -91,7 +91,7 @@ export function Composer({ tab }: { tab: Tab }) {
     else return;
     e.preventDefault();
   };
-  const placeholder = running ? t("The shell is running {0}", running) : t("Describe a task, or type a command");
+  const placeholder = running ? t("The shell is running {0}", visible(running)) : t("Describe a task, or type a command");
   return (
     <div class={waiting?.proposal ? "composer aside" : "composer"}>
       <textarea ref={ref} rows={1} value={text} aria-label={t("Task")} placeholder={placeholder} autocapitalize="off" onInput={(e) => (tab.draft.value = e.currentTarget.value)} onKeyDown={onKey} />

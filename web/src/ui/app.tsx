@@ -1,6 +1,6 @@
 import { address, call, Failure, standing } from "../api";
-import { t, visible } from "../i18n";
-import { active, dialog, openTab, sidebar, sync, tabs } from "../store";
+import { t, told } from "../i18n";
+import { active, cameWithWrongToken, dialog, openTab, sidebar, sync, tabs } from "../store";
 import { dismiss, toasts } from "../toasts";
 import { QuestionDialog } from "./dialog";
 import { Icon } from "./icons";
@@ -41,13 +41,14 @@ export function App() {
 
 function Offline() {
   if (standing.value === "in" && active.value?.online.value !== false) return null;
-  return <div class="offline" role="alert"><Spinner />{t("The connection to belay is lost. Your shells live on; reconnecting…")}</div>;
+  const text = t(active.value ? "The connection to belay is lost. Your shells live on as long as it runs; reconnecting…" : "belay cannot be reached. Check that it is still running.");
+  return <div class="offline" role="alert"><Spinner />{text}</div>;
 }
 
 function Asking() {
   const tab = active.value;
   const waiting = tab?.status.value.waiting;
-  return tab && waiting?.question ? <QuestionDialog key={`${tab.key}/${waiting.id}`} tab={tab} id={waiting.id} question={waiting.question} /> : null;
+  return tab && waiting?.question ? <QuestionDialog key={`${tab.key}/${waiting.id}`} tab={tab} id={waiting.id} question={waiting.question} retry={waiting.retry} /> : null;
 }
 
 function Toasts() {
@@ -56,7 +57,7 @@ function Toasts() {
       {toasts.value.map((toast) => (
         <div class={`toast ${toast.bad ? "bad" : "good"}`}>
           <Icon name={toast.bad ? "alert" : "check"} />
-          <div>{visible(toast.text)}{toast.hint && <small>{visible(toast.hint)}</small>}</div>
+          <div>{told(toast.text)}{toast.hint && <small>{told(toast.hint)}</small>}</div>
           <IconButton icon="close" label={t("Close")} onClick={() => dismiss(toast)} />
         </div>
       ))}
@@ -67,8 +68,10 @@ function Toasts() {
 function SignIn() {
   const work = useWork();
   const input = useFocus<HTMLInputElement>();
-  const signIn = async (token: string) => {
-    await call("POST", address("login"), { token: token.trim() }).catch((error: unknown) => {
+  const stale = cameWithWrongToken && !work.busy ? { error: t("The token in that address was not accepted."), hint: t("Unless you set your own, belay makes a new one at each start.") } : undefined;
+  const signIn = async (entered: string) => {
+    const token = /^https?:.*\?token=(\w+)$/.exec(entered.trim())?.[1] ?? entered.trim();
+    await call("POST", address("login"), { token }).catch((error: unknown) => {
       throw error instanceof Failure && error.status === 401 ? new Failure({ error: t("That is not the token.") }) : error;
     });
     await sync();
@@ -80,7 +83,7 @@ function SignIn() {
         <h1>{t("Sign in to belay")}</h1>
         <p>{t("Open the address that belay printed when it started, or enter its token.")}</p>
         <input ref={input} name="token" type="password" required aria-label={t("Token")} placeholder={t("Token")} autocomplete="current-password" />
-        <Trouble problem={work.problem} />
+        <Trouble problem={work.problem ?? stale} />
         <button class="primary" disabled={work.busy}>{t("Sign in")}</button>
       </form>
       <div class="row"><Preferences /></div>

@@ -1,5 +1,6 @@
-import { useState } from "preact/hooks";
-import { hostName, t, visible } from "../i18n";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { hostName, t, told, visible } from "../i18n";
 import type { Choice, Proposal } from "../protocol";
 import { refocus } from "../store";
 import type { Tab } from "../tab";
@@ -25,14 +26,14 @@ export function Approval({ tab, id, proposal }: { tab: Tab; id: number; proposal
         <span class="apart" />
         <Covered coverage={action.undoable} />
       </header>
-      <div class="particulars">
+      <Particulars>
         {writing !== "edit" && <pre class="command">{visible(action.command)}</pre>}
         {action.diff && !again && <Diff patch={action.diff} />}
-      </div>
+      </Particulars>
       <dl>
-        <dt>{t("Why")}</dt><dd>{visible(action.reason)}</dd>
+        <dt>{t("Why")}</dt><dd title={visible(action.reason)}>{told(action.reason)}</dd>
         <dt>{t("In")}</dt><dd><code>{visible(action.dir)}</code></dd>
-        {action.uncovered && <><dt>{t("Not undone")}</dt><dd>{visible(action.uncovered)}</dd></>}
+        {action.uncovered && <><dt>{t("Not undone")}</dt><dd title={visible(action.uncovered)}>{told(action.uncovered)}</dd></>}
         {lines > 3 && <><dt>{t("Length")}</dt><dd>{t("{0} lines", lines)}</dd></>}
       </dl>
       {writing ? (
@@ -56,6 +57,25 @@ export function Approval({ tab, id, proposal }: { tab: Tab; id: number; proposal
         </footer>
       )}
     </section>
+  );
+}
+
+/** Says so while part of what is to be approved is out of sight: a phone shows no scroll bar, and blank lines look like the end. */
+function Particulars({ children }: { children: ComponentChildren }) {
+  const ref = useRef<HTMLDivElement>(null);
+  const [more, setMore] = useState(false);
+  const measure = () => setMore(!!ref.current && ref.current.scrollHeight - ref.current.scrollTop - ref.current.clientHeight > 8);
+  useLayoutEffect(measure);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(measure);
+    if (ref.current) observer.observe(ref.current);
+    return () => observer.disconnect();
+  }, []);
+  return (
+    <div class="particulars">
+      <div ref={ref} onScroll={measure}>{children}</div>
+      {more && <button class="warn" onClick={() => ref.current?.scrollBy(0, ref.current.clientHeight * 0.8)}><Icon name="down" />{t("More below")}</button>}
+    </div>
   );
 }
 

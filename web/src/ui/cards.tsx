@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { cost, t, visible } from "../i18n";
+import { cost, t, told, visible } from "../i18n";
 import type { Action, Card, Outcome } from "../protocol";
 import { panel, show, shownTask } from "../store";
 import type { Tab } from "../tab";
@@ -62,10 +62,10 @@ function ActionCard({ tab, card, action }: { tab: Tab; card: Card; action: Actio
       </header>
       {hasBody && open && (action.diff && ran ? <Diff patch={action.diff} /> : <pre ref={output} class="output" tabIndex={0}>{visible(text)}</pre>)}
       {!outcome && card.shell && <Reply tab={tab} prompt={text.slice(text.lastIndexOf("\n") + 1)} />}
-      {note && <p class="remark">{visible(note)}</p>}
-      {outcome?.changed && <p class="remark good"><Icon name="edit" />{visible(outcome.changed)}</p>}
+      {note && <p class="remark">{told(note)}</p>}
+      {outcome?.changed && <p class="remark good"><Icon name="edit" />{told(outcome.changed)}</p>}
       {ran && action.undoable && action.undoable !== "yes" && (
-        <p class="remark warn"><Icon name="alert" />{action.uncovered ? t("Undo does not cover: {0}", visible(action.uncovered)) : t("Cannot be undone")}</p>
+        <p class="remark warn"><Icon name="alert" />{action.uncovered ? t("Undo does not cover: {0}", told(action.uncovered)) : t("Cannot be undone")}</p>
       )}
     </article>
   );
@@ -111,7 +111,7 @@ function Summary({ card }: { card: Card }) {
         {task && <button onClick={() => review(task)}><Icon name="undo" />{t("Review or undo")}</button>}
       </header>
       {card.text && status !== "interrupted" && <Markdown text={card.text} />}
-      {card.hint && <p class="muted">{visible(card.hint)}</p>}
+      {card.hint && <p class="muted">{told(card.hint)}</p>}
     </article>
   );
 }

@@ -1,10 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
-import { asked, hostName, t, visible } from "../i18n";
+import { hostName, t, told, visible } from "../i18n";
 import type { Question } from "../protocol";
 import { closeDialog, dialog } from "../store";
 import type { Tab } from "../tab";
-import { IconButton, masked, submitting, verbatim } from "./parts";
+import { IconButton, masked, Note, submitting, verbatim } from "./parts";
 
 /** Unless a field asks for the keyboard, no button has it: a stray Enter answers nothing. */
 export function Dialog({ title, onClose, wide, children }: { title: string; onClose: () => void; wide?: boolean; children: ComponentChildren }) {
@@ -59,20 +59,21 @@ export function confirm(title: string, text: string, verb: string, onYes: () => 
 }
 
 /** A password, a host key, or any other question of belay's. */
-export function QuestionDialog({ tab, id, question }: { tab: Tab; id: number; question: Question }) {
+export function QuestionDialog({ tab, id, question, retry }: { tab: Tab; id: number; question: Question; retry?: boolean }) {
   const answer = (text: string) => tab.send({ type: "answer", id, text });
   const dismiss = () => tab.send({ type: "answer", id, dismissed: true });
   const { host, phase } = tab.status.value;
   const options = question.options ?? [];
-  const text = visible(asked(question.text));
+  const text = told(question.text);
   return (
-    <Dialog title={phase === "connecting" ? t("Connecting to {0}", hostName(host)) : hostName(host)} onClose={dismiss}>
+    <Dialog title={visible(phase === "connecting" ? t("Connecting to {0}", hostName(host)) : hostName(host))} onClose={dismiss}>
       {options.length === 0 ? (
         <form onSubmit={submitting((field) => answer(field("answer")))}>
           <label>
             <span class="prompt">{text}</span>
             <input name="answer" {...(question.secret && masked)} defaultValue={question.default} autofocus {...verbatim} />
           </label>
+          {retry && <Note tone="bad" text={t("That was not accepted. Try again.")} />}
           <footer>
             <button type="button" onClick={dismiss}>{t("Cancel")}</button>
             <button class="primary">{t("Continue")}</button>
@@ -83,7 +84,7 @@ export function QuestionDialog({ tab, id, question }: { tab: Tab; id: number; qu
           <p class="prompt">{text.split(/(SHA256:[\w+/]+)\.?\n?/).map((part, i) => (i % 2 ? <code>{part}</code> : part))}</p>
           <footer class={options.length > 3 ? "stacked" : ""}>
             {options.map((option) => (
-              <button class={option.id === "yes" ? "primary" : ""} onClick={() => answer(option.id)}>{visible(asked(option.label))}</button>
+              <button class={option.id === "yes" ? "primary" : ""} onClick={() => answer(option.id)}>{told(option.label).replace(/^(yes|no)$/, (word) => (word === "yes" ? "Yes" : "No"))}</button>
             ))}
           </footer>
         </>

@@ -15,6 +15,12 @@ interface Transfer { file: File; sent: number; cancel: AbortController }
 // Uploads go on while the panel is closed.
 const transfers = signal<Transfer[]>([]);
 
+window.addEventListener("beforeunload", (e) => {
+  if (transfers.value.length > 0) e.preventDefault();
+});
+
+const byName = new Intl.Collator(undefined, { numeric: true });
+
 const join = (dir: string, name: string) => `${dir.replace(/\/$/, "")}/${name}`;
 
 async function send(files: File[], urlOf: (file: File) => string): Promise<void> {
@@ -39,10 +45,16 @@ export function Files({ tab }: { tab: Tab }) {
   const [reloads, setReloads] = useState(0);
   const [over, setOver] = useState(false);
   const picker = useRef<HTMLInputElement>(null);
+  const list = useRef<HTMLDivElement>(null);
   const url = (route: string, path: string) => tab.url(`files/${route}`, { path, host });
   const { value, problem } = useLoad(() => call<{ path: string; entries: Entry[]; more: number }>("GET", url("list", wanted)), [wanted, changes, reloads, running]);
   const here = value?.path ?? wanted;
-  const go = (path: string) => (tab.folder.value = path);
+  const go = (path: string) => {
+    tab.folder.value = path;
+    // What has the keyboard now is about to be replaced.
+    list.current?.focus();
+    list.current?.scrollTo(0, 0);
+  };
 
   const open = async (entry: Entry) => {
     const path = join(here, entry.name);
@@ -50,8 +62,7 @@ export function Files({ tab }: { tab: Tab }) {
     if ("dir" in found) go(path);
     else editFile(tab, { path, ...found });
   };
-  const add = (list: FileList | null | undefined) => {
-    const files = [...(list ?? [])];
+  const add = (files: File[]) => {
     const taken = files.map((file) => file.name).filter((name) => value?.entries.some((entry) => entry.name === name));
     const start = () => void send(files, (file) => url("contents", join(here, file.name)));
     if (taken.length > 0) confirm(t("Replace what is there?"), taken.join("\n"), t("Replace"), start);
@@ -60,7 +71,10 @@ export function Files({ tab }: { tab: Tab }) {
   const drag = (isOver: boolean) => (e: DragEvent) => {
     e.preventDefault();
     setOver(isOver);
-    if (e.type === "drop") add(e.dataTransfer?.files);
+    if (e.type !== "drop" || !e.dataTransfer) return;
+    const folders = [...e.dataTransfer.items].map((item) => item.webkitGetAsEntry()).flatMap((entry) => (entry?.isDirectory ? entry.name : []));
+    if (folders.length > 0) toast({ text: t("A folder cannot be uploaded: {0}", folders.join(", ")), hint: t("Pack it into an archive first."), bad: true });
+    add([...e.dataTransfer.files].filter((file) => !folders.includes(file.name)));
   };
   return (
     <div class={over ? "files over" : "files"} onDragOver={drag(true)} onDragLeave={drag(false)} onDrop={drag(false)}>
@@ -69,10 +83,10 @@ export function Files({ tab }: { tab: Tab }) {
         <input key={here} name="path" class="mono" defaultValue={here} aria-label={t("Directory")} {...verbatim} />
         <IconButton icon="refresh" label={t("Refresh")} onClick={() => setReloads(reloads + 1)} />
       </form>
-      <div class="scroll">
+      <div ref={list} class="scroll" tabIndex={-1}>
         <Trouble problem={problem} />
         {value?.entries.length === 0 && <Empty icon="folder" title={t("This directory is empty")} text={t("Drop files here to upload them.")} />}
-        {value?.entries.toSorted((a, b) => Number(b.dir) - Number(a.dir)).map((entry) => (
+        {value?.entries.toSorted((a, b) => Number(b.dir) - Number(a.dir) || byName.compare(a.name, b.name)).map((entry) => (
           <div key={entry.name} class={entry.dir ? "item folder" : "item"}>
             <button class="main" title={visible(`${entry.mode}  ${entry.name}${entry.link ? " → " + entry.link : ""}`)} onClick={() => void open(entry).catch(complain)}>
               <Icon name={entry.dir ? "folder" : entry.link ? "link" : "file"} />
@@ -81,7 +95,7 @@ export function Files({ tab }: { tab: Tab }) {
               <small>{when(entry.time)}</small>
             </button>
             {!entry.dir && (
-              <a class="icon-button" download={entry.name} href={url("contents", join(here, entry.name))} title={t("Download {0}", entry.name)} aria-label={t("Download {0}", entry.name)}><Icon name="download" /></a>
+              <a class="icon-button" download={entry.name} href={url("contents", join(here, entry.name))} title={t("Download {0}", visible(entry.name))} aria-label={t("Download {0}", visible(entry.name))}><Icon name="download" /></a>
             )}
           </div>
         ))}
@@ -94,7 +108,7 @@ export function Files({ tab }: { tab: Tab }) {
         </div>
       ))}
       <footer>
-        <input ref={picker} type="file" multiple hidden onChange={(e) => { add(e.currentTarget.files); e.currentTarget.value = ""; }} />
+        <input ref={picker} type="file" multiple hidden onChange={(e) => { add([...(e.currentTarget.files ?? [])]); e.currentTarget.value = ""; }} />
         <button disabled={!value} onClick={() => picker.current?.click()}><Icon name="upload" />{t("Upload")}</button>
         <button disabled={!value} onClick={() => editFile(tab, { path: join(here, ""), text: "", stamp: "" })}><Icon name="add" />{t("New file")}</button>
       </footer>

@@ -7,6 +7,14 @@ import { complain } from "../toasts";
 import { confirm, Dialog } from "./dialog";
 import { Note, submitting, Trouble, useWork, verbatim } from "./parts";
 
+const policies = [
+  ["", "As the settings say"],
+  ["undoable", "Run what can be undone"],
+  ["tiered", "Ask before any change"],
+  ["approve-all", "Ask for everything"],
+  ["deny-all", "Run nothing"],
+] as const;
+
 export function editHost(host?: Host): void {
   dialog.value = <HostForm old={host} />;
 }
@@ -57,10 +65,10 @@ function HostForm({ old }: { old?: Host }) {
           {mode === "kubernetes" && <>{input("pod", "Pod", "", true)}{input("namespace", t("Namespace"), "default")}</>}
           {mode !== "ssh" && input("container", t("Container"), "", mode !== "kubernetes")}
           {mode !== "ssh" && mode !== "kubernetes" && input("user", t("User"), t("optional"))}
-          <label>{t("Tags")}<input name="tags" defaultValue={old?.tags?.join(", ")} placeholder="prod, eu" {...verbatim} /></label>
-          <label>{t("Policy")}
+          <label class="whole">{t("Tags")}<input name="tags" defaultValue={old?.tags?.join(", ")} placeholder="prod, eu" {...verbatim} /></label>
+          <label class="whole">{t("Policy")}
             <select name="policy">
-              {["", "undoable", "tiered", "approve-all", "deny-all"].map((name) => <option value={name} selected={name === (old?.policy ?? "")}>{name || t("default")}</option>)}
+              {policies.map(([name, meaning]) => <option value={name} selected={name === (old?.policy ?? "")}>{t(meaning)}{name && ` (${name})`}</option>)}
             </select>
           </label>
         </fieldset>

@@ -2,6 +2,7 @@ import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { h, type ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { t, visible } from "../i18n";
+import { CopyButton } from "./parts";
 
 const maxParsed = 64 << 10;
 
@@ -18,7 +19,17 @@ export function Markdown({ text }: { text: string }) {
   return <div class="prose">{nodes}</div>;
 }
 
-const all = (tokens: Token[]): ComponentChildren[] => tokens.map((token) => one(token as MarkedToken));
+const all = (tokens: Token[]): ComponentChildren[] => tokens.map((token, i) => (isLiteral(token, tokens[i - 1]) ? token.raw : one(token as MarkedToken)));
+
+/** Marks that belong to a name or a pattern, as in __init__.py, 2*3*4 or ~/a, are no emphasis. */
+function isLiteral({ type, raw }: Token, before?: Token): boolean {
+  if (type === "strong") return raw.startsWith("__");
+  if (type === "em") return /[\w/.]$/.test(before?.raw ?? "");
+  return type === "del" && !raw.startsWith("~~");
+}
+
+/** Markdown sees no bold in **注意：**请, since Chinese has no space after its punctuation. */
+const withBold = (text: string) => text.split(/\*\*([^\s*][^*\n]*[：，。！？）」”])\*\*/).map((part, i) => (i % 2 ? <strong>{part}</strong> : part));
 
 function link(href: string, label: ComponentChildren): ComponentChildren {
   return /^https?:\/\//i.test(href) ? <a href={href} title={href} target="_blank" rel="noopener noreferrer">{label}</a> : label;
@@ -40,14 +51,13 @@ function one(token: MarkedToken): ComponentChildren {
     case "blockquote":
     case "strong":
     case "em":
-      return h(token.type, null, all(token.tokens));
     case "del":
-      return token.raw.startsWith("~~") ? <del>{all(token.tokens)}</del> : token.raw; // one ~ is a home directory
+      return h(token.type, null, all(token.tokens));
     case "br":
     case "hr":
       return h(token.type, null);
     case "code":
-      return <pre tabIndex={0}>{visible(token.text)}</pre>;
+      return <div class="snippet"><pre tabIndex={0}>{visible(token.text)}</pre><CopyButton /></div>;
     case "codespan":
       return <code>{visible(token.text)}</code>;
     case "list": {
@@ -61,7 +71,7 @@ function one(token: MarkedToken): ComponentChildren {
     case "image":
       return link(token.href, `[${t("image")}: ${token.text || token.href}]`);
     case "text":
-      return token.tokens ? all(token.tokens) : token.text;
+      return token.tokens ? all(token.tokens) : withBold(token.text);
     case "escape":
       return token.text;
     default:

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { problemOf } from "../api";
-import { t, visible } from "../i18n";
+import { t, told } from "../i18n";
 import type { Coverage, Problem, Progress } from "../protocol";
 import { Icon, type IconName } from "./icons";
 
@@ -19,7 +19,7 @@ export function Note({ tone, text, hint }: { tone: "bad" | "warn"; text: string;
   return (
     <div class={`note ${tone}`} role={tone === "bad" ? "alert" : undefined}>
       <Icon name="alert" />
-      <div>{visible(text)}{hint && <small>{visible(hint)}</small>}</div>
+      <div>{told(text)}{hint && <small>{told(hint)}</small>}</div>
     </div>
   );
 }
@@ -41,7 +41,7 @@ export function Meter({ progress: { text, done = 0, total } }: { progress: Progr
   return (
     <div class="meter" role="status">
       {!total && <Spinner />}
-      <span class="clip">{visible(text)}</span>
+      <span class="clip">{told(text)}</span>
       {!!total && <><progress value={done} max={total} />{Math.floor((100 * done) / total)}%</>}
     </div>
   );
@@ -51,6 +51,18 @@ export function Covered({ coverage }: { coverage?: Coverage }) {
   if (!coverage) return null;
   const [tone, phrase] = ({ yes: ["good", "Undo covers this"], partly: ["warn", "Undo covers part of this"], no: ["bad", "Cannot be undone"] } as const)[coverage];
   return <span class={`badge ${tone}`}><Icon name={coverage === "yes" ? "undo" : "alert"} />{t(phrase)}</span>;
+}
+
+/** Copies the text of the element before it. Over plain HTTP there is no navigator.clipboard, so it copies a selection. */
+export function CopyButton() {
+  const [copied, setCopied] = useState(false);
+  const copy = ({ currentTarget: button }: { currentTarget: Element }) => {
+    if (button.previousElementSibling) getSelection()?.selectAllChildren(button.previousElementSibling);
+    // eslint-disable-next-line @typescript-eslint/no-deprecated
+    setCopied(document.execCommand("copy"));
+    getSelection()?.removeAllRanges();
+  };
+  return <button class="icon-button" title={t("Copy")} aria-label={t("Copy")} onClick={copy} onBlur={() => setCopied(false)}><Icon name={copied ? "check" : "copy"} /></button>;
 }
 
 /** Loads a value anew whenever an input changes, and keeps the old one meanwhile. */

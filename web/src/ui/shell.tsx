@@ -4,6 +4,7 @@ import { dark, touch } from "../prefs";
 import type { Screen } from "../screen";
 import { refocus } from "../store";
 import type { Tab } from "../tab";
+import { complain } from "../toasts";
 import { IconButton, useFocus, verbatim } from "./parts";
 
 export function ShellView({ tab, inFront }: { tab: Tab; inFront: boolean }) {
@@ -82,6 +83,7 @@ function KeyBar({ screen }: { screen: Screen }) {
       <button aria-pressed={screen.control.value} onClick={() => (screen.control.value = !screen.control.value)}>Ctrl</button>
       {key("^C", () => "\x03")}
       {key("←", arrow("D"))}{key("↑", arrow("A"))}{key("↓", arrow("B"))}{key("→", arrow("C"))}
+      {isSecureContext && <IconButton icon="copy" label={t("Paste")} onClick={() => void navigator.clipboard.readText().then((text) => screen.term.paste(text), complain)} />}
     </div>
   );
 }

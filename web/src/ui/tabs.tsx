@@ -1,8 +1,9 @@
 import { useEffect, useRef } from "preact/hooks";
 import { hostName, t, visible } from "../i18n";
-import { active, closeTab, openTab, refocus, select, sidebar, tabs } from "../store";
+import { active, closeTab, openTab, refocus, select, showWaiting, sidebar, tabs, waitingBehind } from "../store";
 import type { Tab } from "../tab";
 import { confirm } from "./dialog";
+import { Icon } from "./icons";
 import { IconButton, Spinner } from "./parts";
 
 export function askToClose(tab: Tab): void {
@@ -12,11 +13,17 @@ export function askToClose(tab: Tab): void {
 }
 
 export function TabStrip() {
+  const behind = waitingBehind.value.length;
   return (
     <div class="strip">
       <IconButton icon="menu" label={t("Servers")} onClick={() => (sidebar.value = !sidebar.value)} />
-      <nav class="tabs" aria-label={t("Tabs")}>{tabs.value.map((tab) => <Handle key={tab.key} tab={tab} />)}</nav>
+      <nav class="tabs" aria-label={t("Tabs")} onWheel={(e) => e.currentTarget.scrollBy(e.deltaY, 0)}>
+        {tabs.value.map((tab) => <Handle key={tab.key} tab={tab} />)}
+      </nav>
       <IconButton icon="add" label={t("New tab")} onClick={() => openTab()} />
+      {behind > 0 && (
+        <button class="badge warn" title={t("Go to a tab that waits")} aria-label={t("Go to a tab that waits")} onClick={showWaiting}><Icon name="bell" />{behind}</button>
+      )}
     </div>
   );
 }
@@ -27,14 +34,14 @@ function Handle({ tab }: { tab: Tab }) {
   const ref = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (inFront) ref.current?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  }, [inFront, !waiting]);
+  }, [inFront, !waiting, dir, waitingBehind.value.length]);
   const detail = running?.split(/\s/)[0] ?? dir.split("/").at(-1);
   const choose = () => {
     select(tab);
     refocus.value++;
   };
   return (
-    <div ref={ref} class={inFront ? "tab front" : "tab"} onAuxClick={(e) => { if (e.button === 1) askToClose(tab); }}>
+    <div ref={ref} class={`tab ${inFront ? "front" : ""} ${waiting ? "asking" : ""}`} onAuxClick={(e) => { if (e.button === 1) askToClose(tab); }}>
       <button class="main" aria-current={inFront} title={visible(`${hostName(host)} ${dir}`)} onClick={choose}>
         {!waiting && (busy || phase === "connecting") ? <Spinner /> : <span class={`dot ${waiting ? "waiting" : phase}`} />}
         <span class="clip">{visible(hostName(host))}{!waiting && detail && <span class="muted"> · {visible(detail)}</span>}</span>

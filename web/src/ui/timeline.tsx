@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { call } from "../api";
-import { t, visible, when } from "../i18n";
+import { t, told, visible, when } from "../i18n";
 import type { FileDiff, Report, Task } from "../protocol";
 import { shownTask } from "../store";
 import type { Tab } from "../tab";
@@ -40,9 +40,9 @@ function Entry({ tab, task }: { tab: Tab; task: Task }) {
         </span>
         <Icon name={open ? "up" : "down"} />
       </button>
-      {!open && <p class="changed">{changes.length > 0 ? visible(changes.map((step) => step.changed).join("; ")) : t("No file was changed.")}</p>}
+      {!open && <p class="changed">{changes.length > 0 ? told(changes.map((step) => step.changed).join("; ")) : t("No file was changed.")}</p>}
       {open && <Changes tab={tab} task={task} />}
-      {uncovered.length > 0 && <p class="remark warn"><Icon name="alert" />{t("Undo does not cover: {0}", visible(uncovered.join("; ")))}</p>}
+      {uncovered.length > 0 && <p class="remark warn"><Icon name="alert" />{t("Undo does not cover: {0}", told(uncovered.join("; ")))}</p>}
       <div class="row">
         {canUndo && <button disabled={work.busy} onClick={() => apply("undo")}><Icon name="undo" />{t("Undo")}</button>}
         {canRedo && <button disabled={work.busy} onClick={() => apply("redo")}><Icon name="redo" />{t("Redo")}</button>}
@@ -52,7 +52,7 @@ function Entry({ tab, task }: { tab: Tab; task: Task }) {
       <Trouble problem={work.problem} />
       {last && (
         <div class={last.report.conflicts > 0 || last.report.partial ? "report warn" : "report"} role="status">
-          <pre>{last.report.text.trim()}</pre>
+          <pre>{told(last.report.text.trim())}</pre>
           {last.report.conflicts > 0 && <button disabled={work.busy} onClick={() => apply(last.verb, { force: "1" })}>{t("Save the later changes, and overwrite them")}</button>}
         </div>
       )}
@@ -76,7 +76,7 @@ function Changes({ tab, task }: { tab: Tab; task: Task }) {
             {file.added > 0 && <small class="good">+{file.added}</small>}
             {file.removed > 0 && <small class="bad">−{file.removed}</small>}
           </summary>
-          {file.note && <p class="remark">{visible(file.note)}</p>}
+          {file.note && <p class="remark">{told(file.note)}</p>}
           {file.patch && <Diff patch={file.patch} />}
         </details>
       ))}

@@ -77,8 +77,10 @@ func (l *loader) directory(ctx context.Context, s source, dir string, skillDirs 
 		return slices.ContainsFunc(entries, func(e host.Entry) bool { return e.Name == name })
 	}
 	for _, name := range []string{"AGENTS.md", "CLAUDE.md", "OPENDOT.md"} {
-		if has(name) {
-			l.instructions(ctx, s, path.Join(dir, name))
+		for _, e := range entries {
+			if strings.EqualFold(e.Name, name) {
+				l.instructions(ctx, s, path.Join(dir, e.Name))
+			}
 		}
 	}
 	for _, name := range skillDirs {

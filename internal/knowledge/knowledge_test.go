@@ -37,9 +37,9 @@ func load(t *testing.T, files map[string]string) (Knowledge, string) {
 func TestInstructionsRunFromGeneralToSpecific(t *testing.T) {
 	k, root := load(t, map[string]string{
 		"AGENTS.md": "above the project", "home/AGENTS.md": "mine", "p/AGENTS.md": "\uFEFFproject\r\nrules\r\n", "p/CLAUDE.md": "-> AGENTS.md",
-		"p/OPENDOT.md": "more", "p/sub/CLAUDE.md": "near", "p/sub/AGENTS.md": " \n", "p/other/AGENTS.md": "elsewhere",
+		"p/opendot.md": "more", "p/sub/CLAUDE.md": "near", "p/sub/AGENTS.md": " \n", "p/other/AGENTS.md": "elsewhere",
 	})
-	want := "## /home/AGENTS.md\nmine\n\n## /p/AGENTS.md\nproject\nrules\n\n## /p/OPENDOT.md\nmore\n\n## /p/sub/CLAUDE.md\nnear"
+	want := "## /home/AGENTS.md\nmine\n\n## /p/AGENTS.md\nproject\nrules\n\n## /p/opendot.md\nmore\n\n## /p/sub/CLAUDE.md\nnear"
 	if got := strings.ReplaceAll(k.Instructions, root, ""); got != want || k.Notices != nil {
 		t.Errorf("got %q, %q", got, k.Notices)
 	}

@@ -83,7 +83,7 @@ func frontMatter(text string) (fields map[string]string, body string) {
 			continue
 		}
 		key, value, _ = strings.Cut(line, ":")
-		if key = strings.TrimSpace(key); key == "name" { // a description may well speak of "issue #1"
+		if key = strings.ToLower(strings.TrimSpace(key)); key == "name" { // a description may well speak of "issue #1"
 			value, _, _ = strings.Cut(value, " #")
 		}
 		if value = strings.TrimSpace(value); strings.Trim(value, "|>+-") == "" {

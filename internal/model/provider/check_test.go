@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"belay/internal/hint"
+	"belay/internal/model"
+	"belay/internal/model/modeltest"
 )
 
 func TestCheckFindsWhatKeepsAModelFromAnswering(t *testing.T) {
@@ -29,5 +31,18 @@ func TestCheckFindsWhatKeepsAModelFromAnswering(t *testing.T) {
 	}
 	if _, err := Check(t.Context(), Options{Model: "openai/gpt-5.4"}); err == nil || !strings.Contains(err.Error(), "needs a key") {
 		t.Errorf("with no key: %v", err)
+	}
+}
+
+func TestAnOllamaGivenAsAGatewayGetsItsOwnRoute(t *testing.T) {
+	s := modeltest.New(t, modeltest.Say("hi"))
+	defer func(port string) { ollamaPort = port }(ollamaPort)
+	ollamaPort = s.URL[strings.LastIndex(s.URL, ":")+1:]
+	m := open(t, Options{Getenv: lookup(s.Env()...)})
+	if _, err := m.Complete(t.Context(), task("go"), model.Watcher{}); err != nil || m.ID() != "llm/"+modeltest.Model {
+		t.Fatal(m.ID(), err)
+	}
+	if sent := string(s.Requests()[0].Raw); !strings.Contains(sent, `"truncate":false`) {
+		t.Error(sent)
 	}
 }

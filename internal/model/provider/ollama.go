@@ -97,11 +97,24 @@ func ollamaPrice(c choice, name string) *model.Price {
 	return &model.Price{}
 }
 
+// ollamaPort is a variable for tests, which cannot have that port.
+var ollamaPort = "11434"
+
+// isOllama recognises an Ollama that was given as a Chat Completions server.
+// On that route it would drop the start of a long conversation without a word.
+func isOllama(ctx context.Context, c choice) bool {
+	return c.protocol == wire.OpenAI && strings.HasSuffix(hostOf(c.address), ":"+ollamaPort) &&
+		show(ctx, wire.Endpoint{Protocol: wire.Ollama, URL: c.address, Key: c.key}, c.model).Info != nil
+}
+
 func (o Options) openOllama(ctx context.Context, c choice) (*backend, error) {
+	id := c.id()
+	c.service = named(ollama)
 	e, err := o.endpoint(c)
 	if err != nil {
 		return nil, err
 	}
+	e.ID = id
 	about := show(ctx, e, c.model)
 	e.Quirks.Constrain = about.Capabilities != nil && !slices.Contains(about.Capabilities, "tools")
 	asked, _ := strconv.Atoi(o.Getenv("OLLAMA_CONTEXT_LENGTH"))

@@ -167,10 +167,10 @@ func (o Options) open(ctx context.Context, c choice) (*backend, error) {
 	if !c.configured {
 		o.Price, o.Context = nil, 0
 	}
-	switch c.name {
-	case onDevice:
+	switch {
+	case c.name == onDevice:
 		return o.openLocal(ctx, c)
-	case ollama:
+	case c.name == ollama || isOllama(ctx, c):
 		return o.openOllama(ctx, c)
 	}
 	e, err := o.endpoint(c)

@@ -54,7 +54,7 @@ func (e Endpoint) address(route string) (string, error) {
 	case Anthropic:
 		base = strings.TrimSuffix(strings.TrimSuffix(base, "/v1/messages"), "/v1") + "/v1"
 	case Ollama:
-		base = strings.TrimSuffix(strings.TrimSuffix(base, "/v1"), "/api")
+		base = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(base, "/chat/completions"), "/v1"), "/api")
 	default:
 		if base == "" && !e.Quirks.noVersion {
 			base = "/v1"

@@ -46,7 +46,11 @@ func TestAChangeOnAServerIsUndone(t *testing.T) {
 	wantThere(t, s, "app.conf", "port=81\n")
 	rig.Has(t, w.Belay(0, "-t", sshtest.Alias, "diff").Stdout, "-port=80", "+port=81")
 	rig.Has(t, w.Belay(1, "undo").Stderr, "takes back `sed -i s/80/81/ app.conf` on "+sshtest.Alias)
-	w.Belay(0, "-t", sshtest.Alias, "undo")
+	if err := s.WriteFile("app.conf", "port=82\n"); err != nil {
+		t.Fatal(err)
+	}
+	rig.Has(t, w.Belay(5, "-t", sshtest.Alias, "undo").Stdout, "belay -t "+sshtest.Alias+" undo --force")
+	w.Belay(0, "-t", sshtest.Alias, "undo", "--force")
 	wantThere(t, s, "app.conf", "port=80\n")
 }
 
@@ -202,6 +206,10 @@ func TestACanaryStopsTheFleet(t *testing.T) {
 	out := w.Belay(9, "-t", "@web", "--canary", "--yes", "exec", "--", "touch visited; exit 9")
 	rig.Has(t, out.Stdout, "web00 (failed, exit 9)", "web01, web02 (skipped)")
 	wantThere(t, s, "1/visited", rig.Missing)
+
+	if said := w.Belay(0, "-t", "@web", "--yes", "exec", "--", "sh ./app.conf").Stderr; strings.Count(said, "undo will not cover") != 1 {
+		t.Error(said)
+	}
 
 	w.Model.Add(Say("all well"), Say("all well"))
 	_, last := events(t, w.Belay(0, "-t", "web01,web02", "--json", "-p", "how are you").Stdout)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -88,6 +89,7 @@ type run struct {
 	id        string
 	budget    *agent.Budget
 	approvals *approvals
+	warned    sync.Map
 }
 
 func (f Fleet) run(ctx context.Context, work func(*desk.Desk) Host) Report {
@@ -125,14 +127,30 @@ func (r *run) send(e event.Event) {
 	r.UI.Sink(e)
 }
 
+// warn says what undo will not cover of an action that showed no panel, once for all hosts.
+func (r *run) warn(a event.Action) {
+	if a.Undo != event.Partly && a.Undo != event.NotUndoable {
+		return
+	}
+	if _, before := r.warned.LoadOrStore(a.Uncovered, true); !before {
+		r.send(event.Event{Type: event.Notice, Text: "undo will not cover: " + a.Uncovered})
+	}
+}
+
 func (r *run) visit(ctx context.Context, target remote.Target, work func(*desk.Desk) Host) Host {
 	var changed []string
+	approved := ""
 	asker := &member{approvals: r.approvals, name: target.Name, asked: map[question]int{}}
 	ui := desk.UI{Approver: asker, Sink: func(e event.Event) {
-		if e.Type == event.Notice {
+		switch {
+		case e.Type == event.Notice:
 			e.Text = target.Name + ": " + e.Text
 			r.send(e)
-		} else if e.Type == event.End && e.Outcome.Changed != "" {
+		case e.Type == event.Approval:
+			approved = e.Action.ID
+		case e.Type == event.Start && e.Action.ID != approved:
+			r.warn(*e.Action)
+		case e.Type == event.End && e.Outcome.Changed != "":
 			changed = append(changed, e.Outcome.Changed)
 		}
 	}}

@@ -11,6 +11,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
+
 // An editor edits the line for a shell that has no hooks for it. The shell prints the prompt.
 type editor struct {
 	display *display
@@ -24,6 +26,7 @@ type editor struct {
 	draft   string // what was typed before going up
 	begun   string // the earlier lines of an unfinished command
 	partial []byte // of a key
+	pasting bool
 }
 
 // prompt starts a line where the cursor is.
@@ -31,6 +34,7 @@ func (e *editor) prompt() {
 	line := e.display.lastLine
 	e.indent = ansi.StringWidth(string(line[bytes.LastIndexByte(line, '\r')+1:])) % e.display.cols
 	e.row, e.back = 0, 0
+	e.display.show("\x1b[?2004h")
 	if len(e.text) > 0 {
 		e.draw()
 	}
@@ -48,8 +52,8 @@ func (e *editor) accept() string {
 	if e.cursor < len(e.text) {
 		e.set(text)
 	}
-	e.display.show("\r\n")
-	e.text, e.cursor = nil, 0
+	e.display.show("\x1b[?2004l\r\n")
+	e.text, e.cursor, e.pasting = nil, 0, false
 	return text
 }
 
@@ -198,6 +202,10 @@ func (s *Session) edit(keys []byte) {
 		key := string(keys[:n])
 		keys = keys[n:]
 		switch enter := key == "\r" || key == "\n"; {
+		case key == pasteStart || key == pasteEnd:
+			e.pasting = key == pasteStart
+		case e.pasting && enter:
+			e.insert([]rune{'\n'})
 		case key == "\x03":
 			e.set(string(e.text) + "^C")
 			e.accept()

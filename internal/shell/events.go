@@ -193,6 +193,8 @@ func (s *Session) onEnd(status int) {
 		midLine := !d.modes.fullScreen() && ansi.Strip(string(d.lastLine)) != ""
 		if d.show(d.modes.reset()); midLine {
 			d.show("\r\n")
+		} else if status > 128 && !s.step.quiet {
+			d.show("\r") // a killed program may have left the terminal not returning the carriage
 		}
 	}
 	if s.current != nil {

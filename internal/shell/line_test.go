@@ -70,11 +70,15 @@ func TestOnlyTheFirstLineOfACommandIsRouted(t *testing.T) {
 }
 
 func TestAPasteIsOneLine(t *testing.T) {
-	each(t, hooked, func(t *testing.T, shell string) {
+	each(t, allShells, func(t *testing.T, shell string) {
 		u := sit(t, shell, "")
 		u.keys("\x1b[200~why isn't\rthis working\x1b[201~\r")
 		u.next("why isn't\nthis working").Done("")
-		u.command("echo fine")
+		u.keys("\x1b[200~echo one\recho two\x1b[201~\r")
+		u.next("echo one\necho two").Run("echo one\necho two")
+		if r := u.ran("echo one\necho two"); r.Tail != "one\ntwo" {
+			t.Errorf("%+v", r)
+		}
 	})
 }
 

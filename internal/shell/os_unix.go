@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"syscall"
 
 	"github.com/charmbracelet/x/termios"
@@ -14,6 +15,13 @@ import (
 )
 
 func ownTerminal(cmd *exec.Cmd) {
+	// Under nohup or after "&", the shell would inherit these ignored, and Ctrl+C would stop nothing.
+	// A signal that belay catches and drops is back to its default in a child.
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGHUP} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 }
 

@@ -143,7 +143,7 @@ func (s *Session) answer(id int, verb string) {
 // asKeys is what to type for the line editor to hold text again.
 func asKeys(text string) string {
 	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' }) {
-		return "\x1b[200~" + text + "\x1b[201~"
+		return pasteStart + text + pasteEnd
 	}
 	return text
 }

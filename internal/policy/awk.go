@@ -66,7 +66,7 @@ func scanAwk(p string) (outputs []string, understood bool) {
 				i++
 			}
 			token = p[start : i+1]
-			if strings.HasSuffix(token, "system") {
+			if strings.HasSuffix(token, "system") && (token == "system" || like(strings.TrimLeft(p[i+1:], " \t\r\n"), `(* \*`)) {
 				return nil, false
 			}
 			if token == "print" || token == "printf" {

@@ -45,7 +45,7 @@ func TestLinksAndOddNames(t *testing.T) {
 	check(t, c, examples{"sed s/a/b/ *": confined, "sed s/a/b/ ./*": Read, "sed s/a/b/ *.txt": Read, "cat *": Read})
 	must(t, os.Symlink("/dev/sdz", c.Dir+"/disk"))
 	must(t, os.Symlink(c.Home, c.Dir+"/h"))
-	check(t, c, examples{"cat a.txt > disk": Catastrophic, "rm -rf h/": Catastrophic, "rm -rf h": Contained})
+	check(t, c, examples{"cat a.txt > disk": Catastrophic, "rm -rf h/": Catastrophic, "rm -rf h": Contained, "rm -rf $(realpath h)": Catastrophic, "rm $(readlink -f lfile.txt)": Escapes})
 	must(t, os.Symlink(c.Home+"/.aws/credentials", c.Dir+"/key"))
 	if !Judge("cat key", c).Credentials || !JudgeFiles("read_file", []string{"key"}, nil, c).Credentials {
 		t.Error("a link hides credentials")

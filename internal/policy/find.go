@@ -55,7 +55,7 @@ func find(c *call) {
 	}
 	s.narrowed = s.narrowed || len(s.actions) > 1 // one may be a test for the next
 	if s.wanders {
-		s.roots = []arg{{s: "./" + markUsers}}
+		s.roots = append(s.roots, arg{s: "./" + markUsers})
 	}
 	var listing strings.Builder
 	for _, root := range s.roots {
@@ -74,6 +74,9 @@ func (c *call) findResults(s search, root arg, exact bool) []arg {
 	roots := []arg{root.vague()}
 	if exact {
 		roots = c.glob(root, c.sc.dir())
+	}
+	if dir := c.vitalEntries(root, c.sc); dir != "" {
+		roots = append(roots, root.renamed(dir))
 	}
 	var out []arg
 	for _, r := range roots {
@@ -97,6 +100,9 @@ func (c *call) findResults(s search, root arg, exact bool) []arg {
 // everything follows a mark for a path to say that no file there is left out.
 const everything = markName + markBelow
 
+// everyEntry stands for each name in one directory, with none left out.
+const everyEntry = markLoose + markName + markName
+
 // findWord judges one word of an expression, and returns the words after it and its values.
 func (c *call) findWord(s *search, word arg, rest []arg) []arg {
 	value := arg{}
@@ -106,8 +112,9 @@ func (c *call) findWord(s *search, word arg, rest []arg) []arg {
 	switch w := word.s; {
 	case like(w, findNarrowing), among(w, findValued):
 		// Links, directories alone or one level of files are not everything, unless rm -r takes it from there.
-		few := w == "-type" && value.s != "f" || w == "-maxdepth"
-		s.narrowed = s.narrowed || !among(w, findValued) && value.s != "*" || few && (value.s == "l" || !slices.ContainsFunc(rest, func(a arg) bool { return like(a.s, "-r -R -rf -fr -Rf") }))
+		special := among(w, "-type -xtype") && !strings.ContainsAny(value.s, "fd")
+		few := among(w, "-type -xtype") && value.s == "d" || w == "-maxdepth"
+		s.narrowed = s.narrowed || !among(w, findValued) && value.s != "*" || special && !s.negated || few && !slices.ContainsFunc(rest, func(a arg) bool { return like(a.s, "-r -R -rf -fr -Rf -rfv -vrf --recursive") })
 		s.skipRoot = s.skipRoot || w == "-mindepth" && value.s != "0"
 		s.plain = s.plain && w != "-printf"
 		s.avoids = s.avoids || len(s.actions) == 0 && !s.printed && c.leavesOutGit(w, value, s.negated)
@@ -119,7 +126,7 @@ func (c *call) findWord(s *search, word arg, rest []arg) []arg {
 		}
 		return rest[min(1, len(rest)):]
 	case like(w, findSwitches):
-		s.narrowed = s.narrowed || among(w, "-empty -nouser -nogroup -false")
+		s.narrowed = s.narrowed || among(w, "-empty -nouser -nogroup -false -executable -quit") || s.negated && among(w, "-readable -writable")
 		s.wanders = s.wanders || among(w, "-follow -L")
 		s.plain = s.plain && w != "-ls"
 		s.branches, s.printed = s.branches || among(w, "-o -or , ("), s.printed || like(w, "-print*")
@@ -141,7 +148,7 @@ func (c *call) findWord(s *search, word arg, rest []arg) []arg {
 		s.actions = append(s.actions, func(found arg) { c.findExec(rest[:end], found, many, strings.HasSuffix(w, "dir")) })
 		return rest[min(end+1, len(rest)):]
 	case strings.HasPrefix(w, "-") || c.mayBeOption(word) || !word.known():
-		s.wanders = true
+		s.wanders, s.narrowed = true, true
 		c.hidden("has a word that belay does not know: " + show(w))
 	}
 	return rest

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -113,4 +114,13 @@ func (j *judge) matching(entries []host.Entry, in arg, glob string, last bool) [
 		}
 	}
 	return out
+}
+
+// vitalEntries is the directory, as the word spells it, if the word is DIR/* and losing DIR would be a disaster.
+func (j *judge) vitalEntries(a arg, sc scope) string {
+	dir, name := path.Split(strings.TrimSuffix(a.s, "/"))
+	if abs := join(sc.dir(), dir+"."); a.pattern == "" || name != "*" || abs == "" || j.vital(path.Clean(abs)) == "" {
+		return ""
+	}
+	return cmp.Or(dir, "./")
 }

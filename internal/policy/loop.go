@@ -77,6 +77,9 @@ func (j *judge) forLoop(c *syntax.ForClause, sc scope, in stream) outcome {
 			if len(matches) > maxTurns {
 				matches = []arg{a.vague()}
 			}
+			if dir := j.vitalEntries(a, sc); dir != "" && onlyRemoves(c.Do) {
+				matches = append(matches, arg{s: dir + everyEntry})
+			}
 			items = append(items, matches...)
 		}
 		if !iter.InPos.IsValid() {
@@ -103,4 +106,13 @@ func (j *judge) forLoop(c *syntax.ForClause, sc scope, in stream) outcome {
 		}
 		return outcome{o.either(), o.either(), stream{download: o.out.download}}
 	})
+}
+
+// onlyRemoves reports whether a loop's body is a bare rm, so that no test spares any of its items.
+func onlyRemoves(body []*syntax.Stmt) bool {
+	if len(body) != 1 {
+		return false
+	}
+	c, ok := body[0].Cmd.(*syntax.CallExpr)
+	return ok && slices.ContainsFunc(c.Args[:min(2, len(c.Args))], func(w *syntax.Word) bool { return w.Lit() == "rm" })
 }

@@ -32,7 +32,7 @@ type effect func(*call)
 
 func allRules() []rule {
 	return slices.Concat(builtinRules(), wrapperRules(), interpreterRules(), readerRules(), writerRules(), archiveRules(), scriptedRules(),
-		gitRules(), systemRules(), networkRules(), packageRules(), containerRules(), cloudRules())
+		gitRules(), systemRules(), reportRules(), documentRules(), networkRules(), packageRules(), containerRules(), cloudRules())
 }
 
 // index is built on first use, since belay starts with every terminal.
@@ -77,6 +77,9 @@ func lookup(name, os string) *rule {
 
 // explainsItself reports whether the call only asks for the program's version or help.
 func (r *rule) explainsItself(c *call) bool {
+	if len(c.args) == 2 && c.args[1].s == "--help" && among(c.name, "docker podman kubectl helm gh systemctl pip pip3 apt apt-get") {
+		return among(c.args[0].s, "run build exec create apply delete rm install uninstall upgrade remove start stop restart reboot poweroff pull push compose pr issue") // not a plug-in's
+	}
 	return len(c.args) == 1 && among(c.args[0].s, "--version --help") && !r.builtin && !among(c.name, "reboot halt poweroff shutdown npx yarn pnpm gradle mvn")
 }
 

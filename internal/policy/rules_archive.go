@@ -18,7 +18,7 @@ const tarPlain = `-c -x -t -r -u -d -f -C -z -j -J -Z -a -v -p -m -k -o -O -T -X
 func archiveRules() []rule {
 	return []rule{
 		{names: "tar bsdtar", valued: tarValued, does: tar, examples: examples{
-			"tar tzf a.tgz": Read, "tar -xOf a.tar f": Read, "tar cf - . | wc -c": Read, "tar czf a.tgz /etc": Contained, "tar xf a.tar": Contained, "tar -xf a.tar -C /opt": Escapes, "tar czf /tmp/a.tgz .": Escapes,
+			"tar tzf a.tgz": Read, "tar -xOf a.tar f": Read, "tar cf - . | wc -c": Read, "tar czf a.tgz /etc": Contained, "tar xf a.tar": Contained, "tar -x --file a.tar": Contained, "tar -xf a.tar -C /opt": Escapes, "tar czf /tmp/a.tgz .": Escapes,
 			"tar xf a --exclude-tag -O": Contained, "tar xPf a.tar": Escapes, "tar tf h:a.tar": Escapes, "tar tf a --to-command=x": Escapes, "tar cf a.tar --remove-files /etc/x": Escapes, "tar cf /dev/sda .": Catastrophic,
 		}},
 		{names: "gzip gunzip pigz unpigz bzip2 bunzip2 pbzip2 xz unxz lzma unlzma zstd unzstd compress uncompress", valued: "-S --suffix -o -T -p", does: compress, examples: examples{
@@ -37,6 +37,14 @@ func archiveRules() []rule {
 				runsCode(c)
 			}
 		}, examples: examples{"ar t a.a": Read, "ar x a.a": confined}},
+		{names: "jar", does: func(c *call) {
+			if len(c.args) != 2 || !among(strings.TrimPrefix(c.args[0].s, "-"), "tf tvf") || strings.HasPrefix(c.args[1].s, "@") {
+				runsCode(c)
+			}
+			c.checkOptions()
+		}, examples: examples{"jar tf a.jar": Read, "jar xf a.jar": confined}},
+		{names: "lz4 unlz4", does: all(readsFiles, unless("-c --stdout -t --test --list", runsCode), beyondOperands(1, runsCode), beyondOptions("-c --stdout -t --test --list -d", runsCode)), examples: examples{"lz4 -dc a.lz4": Read, "lz4 a": confined}},
+		{names: "zipnote", valued: "-b", does: on("-w -b", runsCode), examples: examples{"zipnote a.zip": Read, "zipnote -w a.zip": confined}},
 		{names: "7z 7za 7zr unrar", does: byVerb(verbs{"l t": nothing}, runsCode), examples: examples{"7z l a.7z": Read, "7z x a.7z": confined}},
 		{names: "rsync", valued: "-e --rsh --exclude --include --exclude-from --include-from --files-from -f --filter --chmod --bwlimit", does: rsync, examples: examples{
 			"rsync -a src/ out/": Contained, "rsync -an a b": Read, "rsync -a f /dev/null": Escapes, "rsync -a . h:x": Escapes, "rsync -a . /backup": Escapes, "rsync -a --delete empty/ ~/": Catastrophic, "rsync --remove-source-files /etc/x .": Escapes,
@@ -93,13 +101,14 @@ func tar(c *call) {
 	if changes {
 		readsFiles(c)
 	}
+	listed := slices.ContainsFunc(c.opts, func(o option) bool { return o.name != "--file" && o.is("-T --files-from") })
 	switch {
-	case c.has("--remove-files") && (c.has("-C --directory -T --files-from")):
+	case c.has("--remove-files") && (listed || c.has("-C --directory")):
 		c.found(untold("tar removes files that the text does not name"))
 	case c.has("--remove-files"):
 		writesOperands(removes | tree)(c)
 	case c.has("-x --extract --get") && !c.surely("-O --to-stdout"):
-		if c.has("-T --files-from") {
+		if listed {
 			c.found(untold("tar takes further options from a file"))
 		}
 		for _, d := range dirs {
@@ -135,7 +144,7 @@ func compress(c *call) {
 			if m.s == "-" {
 				continue
 			}
-			c.write(m, removes)
+			c.write(m, removes|lossless)
 			switch stem, usual := strings.CutSuffix(m.s, suffix); {
 			case !expands && c.only("-k -f -v -q -n -r -1 -2 -3 -4 -5 -6 -7 -8 -9 -0 -e -T -o --keep --force --best --fast --rm"):
 				c.write(m.renamed(m.s+suffix), fills)

@@ -14,7 +14,7 @@ func builtinRules() []rule {
 		{names: ": true false wait times dirs type whence where help caller jobs", does: on("-x", runsCode), examples: examples{"type -a ls": Read, "jobs -x rm f": confined}},
 		{names: "break continue return", does: jumps, examples: examples{"for d in a b; do cd $d || continue; ls; done": Read}},
 		{names: "pwd", does: func(c *call) { c.prints(cmp.Or(c.sc.dir(), markUsers) + "\n") }, examples: examples{`rm "$(pwd)/x"`: Contained}},
-		{names: "echo", does: echo, examples: examples{`echo "rm -rf /"`: Read, "echo 'rm -rf /' | sh": Catastrophic, "echo a b | xargs touch": Contained}},
+		{names: "echo", does: echo, examples: examples{`echo "rm -rf /"`: Read, "echo 'rm -rf /' | sh": Catastrophic, "echo a b | xargs touch": Contained, "echo ~/* | xargs rm -r": Catastrophic}},
 		{names: "printf", valued: "-v", inOrder: true, does: printf, examples: examples{`printf '%s\n' a`: Read, "printf -v PATH .": Escapes, "printf -v 'a[$(x)]' 1": Escapes}},
 		{names: "test [", does: testBuiltin, examples: examples{`[ -f "$x" ]`: Read, "test -v 'a[$(rm x)]'": confined}},
 		{names: "cd pushd popd chdir", does: changeDir, examples: examples{
@@ -77,6 +77,9 @@ func echo(c *call) {
 	}
 	var words []string
 	for _, a := range args {
+		if dir := c.vitalEntries(a, c.sc); dir != "" {
+			a = a.renamed(dir + everyEntry)
+		}
 		words, c.out.download = append(words, a.vague().s), c.out.download || a.download
 	}
 	if text := strings.Join(words, " "); !strings.Contains(text, `\`) {

@@ -30,7 +30,7 @@ func containerRules() []rule {
 		{names: "docker podman nerdctl", service: true, valued: "-H --host --context --config --file -p --project-name --profile --env-file --format --filter --tail --since", switches: "-v -f",
 			does: all(composeFiles, on("-H --host --config --url --runtime --conmon --root --cpu-profile", changes), byVerb(docker, changes)), examples: examples{
 				"docker ps -a": Read, "docker logs -f web": Read, "docker compose -f a.yml ps": Read, "docker volume ls": Read, "docker run alpine ls": Escapes, "docker rm ls": Escapes, "docker exec web ls": Escapes,
-				"docker compose -f ps up": Escapes, "docker -H tcp://x.example ps": Escapes, "docker compose down -v": Escapes,
+				"docker logs $(docker ps -q | head -1)": Read, "docker run --help": Read, "docker run alpine --help": Escapes, "docker compose -f ps up": Escapes, "docker -H tcp://x.example ps": Escapes, "docker compose down -v": Escapes,
 			}},
 		{names: "docker-compose podman-compose", service: true, valued: "-f --file -p --project-name --profile --env-file", does: byVerb(compose, changes), examples: examples{"docker-compose logs": Read, "docker-compose up -d": Escapes}},
 		{names: "crictl", service: true, does: byVerb(verbs{"ps pods images logs inspect* stats info version": nothing}, changes), examples: examples{"crictl ps": Read}},
@@ -60,6 +60,9 @@ func composeFiles(c *call) {
 func dockerReads(c *call) {
 	if among(c.operand(1), "ls list inspect") && !among(c.operand(0), "container image volume network service node stack context config secret plugin buildx builder pod compose logs inspect top images") {
 		affects("changes containers")(c)
+	}
+	if (among(c.operand(0), "ps images") || c.operand(1) == "ls") && c.surely("-q --quiet") && !c.has("--format") {
+		printsName(c)
 	}
 }
 

@@ -9,6 +9,7 @@ func gitRules() []rule {
 	return []rule{{names: "git", valued: "-C -c --git-dir --work-tree --namespace --config-env", inOrder: true, does: git, examples: examples{
 		"git -C lib status": Read, "git log --oneline -- -o": Read, "git diff $(git merge-base a b)": Read, "git branch -avv": Read, "git branch --contains x": Read, "git tag -l 'v*'": Read, "git stash list": Read,
 		"git config user.name": Read, "git remote -v": Read, "git clean -nd": Read, "git -c color.ui=never log": Read, "git -C /srv/x log": Read,
+		"git commit --help": Read, "git tag -v v1": Read, "git sparse-checkout list": Read, "git sparse-checkout set a": Contained, "git replace a b": Contained, "git show $(git log -1 --format=%H)": Read, "git show $(git log -1 --format=%s)": confined,
 		"git config core.pager ./x --get": Contained, "git stash -- list": Contained, "git stash -q show": Contained,
 		"git add -A": Contained, "git commit -m --dry-run": Contained, "git reset --hard": Contained, "git branch x": Contained, "git branch -D x": Contained, "git stash": Contained, "git tag v1": Contained,
 		"git config user.name x": Contained, "git diff --output=d": Contained, "git clean -fdx": Contained, "git ls-files | xargs rm": Contained, "git init": Contained,
@@ -28,7 +29,7 @@ func git(c *call) {
 	for _, dir := range c.values("-C") {
 		c.sc = c.moved(dir)
 	}
-	if !c.only("-C -c -P -p -v --no-pager --paginate --no-optional-locks --literal-pathspecs --no-replace-objects --version") ||
+	if !c.only("-C -c -P -p -v --no-pager --paginate --no-optional-locks --literal-pathspecs --no-replace-objects --version --help -h --html-path --man-path --info-path") ||
 		slices.ContainsFunc(c.values("-c"), func(a arg) bool { return !like(strings.ToLower(a.s), gitPlainSettings) }) {
 		c.hidden("is given settings that can make it run a program")
 	}
@@ -45,9 +46,22 @@ func git(c *call) {
 	c.name += " " + show(verb)
 	c.options = parseOptions(c.from(1), gitValued(verb), verb == "config")
 	c.checkRepository()
+	if len(c.args) == 2 && c.args[1].s == "--help" { // git shows the manual, or what an alias stands for
+		return
+	}
+	defer gitPrintsNames(c, verb)
 	gitVerb(verb)(c)
 	if elsewhere && c.wrote {
 		c.found(untold(c.name + " changes a repository elsewhere"))
+	}
+}
+
+// gitPrintsNames is for calls that print only commits' hashes, or a branch's name.
+func gitPrintsNames(c *call, verb string) {
+	format, _ := c.last("--format --pretty")
+	if verb == "branch" && len(c.args) == 2 && c.surely("--show-current") ||
+		verb == "log" && among(format.s, "%H %h format:%H format:%h") && c.only("--format --pretty -1 -n --max-count --reverse") && !slices.ContainsFunc(c.args, func(a arg) bool { return !a.known() }) {
+		printsName(c)
 	}
 }
 
@@ -97,7 +111,7 @@ func gitVerb(verb string) effect {
 	case among(verb, `status log show diff diff-tree diff-index diff-files blame annotate shortlog whatchanged ls-tree cat-file show-ref show-branch for-each-ref name-rev count-objects cherry range-diff
 		check-ignore check-attr check-ref-format check-mailmap verify-commit verify-tag verify-pack var version patch-id stripspace show-index get-tar-commit-id column pack-redundant`):
 		return gitReads
-	case among(verb, "checkout switch restore reset cherry-pick revert am commit add stage rm gc prune repack pack-refs update-ref update-index read-tree write-tree commit-tree rerere replace sparse-checkout update-server-info prune-packed mktag mktree unpack-objects unpack-file"):
+	case among(verb, "checkout switch restore reset cherry-pick revert am commit add stage rm gc prune repack pack-refs update-ref update-index read-tree write-tree commit-tree update-server-info prune-packed mktag mktree unpack-objects unpack-file"):
 		return all(on("--strategy", onlyBuiltinStrategy), on("--index-output --expire-to --filter-to", affects("may write outside the repository")), gitChanges)
 	case verb == "merge":
 		return all(on("-s --strategy", onlyBuiltinStrategy), gitChanges)
@@ -115,13 +129,17 @@ func gitVerb(verb string) effect {
 func gitOwnVerbs(network effect) verbs {
 	configures := all(gitChanges, func(c *call) { c.write(arg{s: ".git/config"}, content) })
 	return verbs{
-		"push":           all(touches("changes a remote repository"), on("-f --force* --mirror -d --delete --prune", risks("can destroy history on the remote")), onWord("+* :*", risks("can destroy history on the remote"))),
-		"grep":           all(gitReads, on("-O --open-files-in-pager", runsCode)),
-		"help":           on("-w --web -i --info", runsCode),
-		"checkout-index": all(gitChanges, on("--prefix", affects("may write outside the repository"))),
-		"fast-export":    writesTo("--export-marks"),
-		"merge-tree":     gitChanges,
-		"merge-file":     unless("-p --stdout", func(c *call) { gitChanges(c); writesOperands(content)(c) }),
+		"push":            all(touches("changes a remote repository"), on("-f --force* --mirror -d --delete --prune", risks("can destroy history on the remote")), onWord("+* :*", risks("can destroy history on the remote"))),
+		"grep":            all(gitReads, on("-O --open-files-in-pager", runsCode)),
+		"help":            on("-w --web -i --info", runsCode),
+		"checkout-index":  all(gitChanges, on("--prefix", affects("may write outside the repository"))),
+		"fast-export":     writesTo("--export-marks"),
+		"merge-tree":      gitChanges,
+		"rerere":          gitByVerb("status diff remaining", gitChanges),
+		"sparse-checkout": gitByVerb("list", gitChanges),
+		"commit-graph":    gitByVerb("verify", runsCode),
+		"replace":         gitLists("--format"),
+		"merge-file":      unless("-p --stdout", func(c *call) { gitChanges(c); writesOperands(content)(c) }),
 		"bundle": byVerb(verbs{"verify list-heads": nothing, "unbundle": gitChanges, "create": func(c *call) {
 			for _, a := range c.from(1)[:min(1, len(c.from(1)))] {
 				c.write(a, content)
@@ -138,7 +156,12 @@ func gitOwnVerbs(network effect) verbs {
 			}
 		},
 		"branch": gitLists("-a -r -v -q -i --all --remotes --verbose --show-current --sort --format --color --no-color --column --no-column --abbrev --no-abbrev"),
-		"tag":    gitLists("-n -i --sort --format --color --column"),
+		"tag": func(c *call) {
+			if !c.has("-v --verify") || !c.only("-v --verify") {
+				gitLists("-n -i --sort --format --color --column")(c)
+			}
+			c.checkOptions()
+		},
 		"stash":  gitByVerb("list show", gitChanges),
 		"reflog": func(c *call) { gitReads(c); onWord("expire delete drop write *"+markData+"*", gitChanges)(c) },
 		"notes":  gitByVerb(". list show", gitChanges),

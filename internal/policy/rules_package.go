@@ -11,6 +11,9 @@ func packageRules() []rule {
 			}, installs)), examples: examples{"apt list --installed": Read, "apt-cache policy git": Read, "apt-get -y install git": Escapes, "apt -o x=y list": Escapes}},
 		{names: "dpkg dpkg-query dpkg-deb", service: true, valued: "-f --showformat", does: beyondOptions("-l -L -s -S -p -c -I -W -V -f --list --listfiles --status --search --contents --info --show --showformat --verify --audit --get-selections --print-* --compare-versions", installs),
 			examples: examples{"dpkg -l": Read, "dpkg -i a.deb": Escapes}},
+		{names: "apt-config", valued: "-o --option -c --config-file --format", does: all(on("-o --option -c --config-file", runsCode), byVerb(verbs{"dump shell": nothing}, runsCode)), examples: examples{"apt-config dump": Read}},
+		{names: "dpkg-divert dpkg-statoverride", does: all(beyondOptions("--list --listpackage --truename", installs), unless("--list --listpackage --truename", installs)), examples: examples{"dpkg-divert --list": Read, "dpkg-divert /bin/x": Escapes}},
+		{names: "dpkg-architecture dpkg-buildflags dpkg-parsechangelog", valued: "-q -S -l?", does: on("-c --command -F", runsCode), examples: examples{"dpkg-architecture -qDEB_HOST_ARCH": Read, "dpkg-architecture -c make": confined}},
 		{names: "rpm", service: true, valued: "--qf --queryformat", does: rpm, examples: examples{"rpm -qi git": Read, "rpm -i a.rpm": Escapes, "rpm -q --pipe x a": Escapes, "rpm -q '%(x)'": Escapes}},
 		{names: "dnf yum zypper microdnf", service: true, switches: "-y -C", does: all(on("--setopt -c --config", installs), byVerb(verbs{
 			"list info search provides whatprovides repolist repoquery check-update history+. history+list history+info se if lr repos": queries, "remove erase": removes,
@@ -19,11 +22,13 @@ func packageRules() []rule {
 		{names: "pacman yay paru", service: true, does: func(c *call) {
 			if c.checkOptions(); !c.has("-Q") && !c.has("-s -i") || !c.only("-Q -S -s -i -l -e -d -t -q -o -m -k") || c.has("-S") && !c.has("-s -i") || !c.has("-Q -S") {
 				installs(c)
+			} else if c.name != "pacman" && c.has("-S") {
+				queries(c)
 			}
-		}, examples: examples{"pacman -Qi git": Read, "pacman -Ss git": Read, "pacman -Syu": Escapes, "pacman -Rs git": Escapes}},
+		}, examples: examples{"yay -Ss git": queried, "pacman -Qi git": Read, "pacman -Ss git": Read, "pacman -Syu": Escapes, "pacman -Rs git": Escapes}},
 		{names: "brew port", service: true, does: byVerb(verbs{
-			"list ls leaves deps config installed services+list": nothing, "info search outdated": on("--github", fetches), ".": beyondOptions("--prefix --cellar --repository -v", installs),
-		}, installs), examples: examples{"brew list": Read, "brew install git": Escapes}},
+			"list ls leaves deps config installed services+list": nothing, "info search outdated": all(queries, on("--github", fetches)), ".": beyondOptions("--prefix --cellar --repository -v", installs),
+		}, installs), examples: examples{"brew list": Read, "brew search git": queried, "brew install git": Escapes}},
 		{names: "snap flatpak", service: true, does: byVerb(verbs{"list version services changes": nothing, "info find search": queries}, installs), examples: examples{"snap list": Read}},
 		{names: "pip pipx", service: true, does: all(on("--log --python --log-file --local-log", installs), byVerb(verbs{
 			"list": on("-o --outdated -u --uptodate", queries), "show freeze check help config+list cache+dir cache+info": nothing, ".": beyondOptions("-V", installs),

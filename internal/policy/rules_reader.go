@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"encoding/base64"
 	"path"
 	"slices"
@@ -9,15 +10,29 @@ import (
 
 func readerRules() []rule {
 	return []rule{
-		{names: `stat df du free uptime uname arch id groups users who w last lastb lastlog finger pinky tty printenv locale getconf cal ncal sleep usleep yes expr factor numfmt
+		{names: `df du free uptime groups users who w last lastb lastlog finger pinky tty printenv locale getconf cal ncal sleep usleep yes expr factor numfmt
 			ps pstree pmap pwdx top vmstat iostat mpstat pidstat netstat lsblk lscpu lsmem lsmod lspci lsusb lsipc lslocks lsns lslogins lsattr lsb_release lshw lsscsi modinfo findmnt mountpoint
 			getfacl getfattr getcap namei pathchk ipcs dir vdir whereis whatis apropos locate mlocate plocate tput clear sw_vers vm_stat system_profiler mdfind mdls ioreg getenforce sestatus runlevel
 			systemd-detect-virt systemd-cgls acpi md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum md5 cksum sum getent dircolors bc cowsay figlet uuidgen
 			getopt fc-list fc-match fc-scan fc-query fc-pattern lsfd lsirq lsdev lsinitrd lsinitramfs lsclocks numastat nfsstat slabtop tload prtstat filefrag findfs isosize fincore
 			ipcalc sipcalc units ascii banner toilet cowthink fortune ddate calendar primes jot manpath dnsdomainname tzselect zdump infocmp toe aa-status getsebool
 			matchpathcon getpcaps ac lastcomm biosdecode cpuid uuidparse mcookie pwgen xdpyinfo xlsfonts xlsclients xwininfo glxinfo lpstat lpq otool b3sum xxhsum crc32 sha3sum
-			systemd-escape systemd-path systemd-id128 systemd-delta systemd-cgtop envsubst gettext ngettext`,
-			does: harmless, examples: examples{"ps aux": Read, "du -sh /": Read, "sha256sum ~/.ssh/id_rsa": Read}},
+			systemd-escape systemd-path systemd-id128 systemd-delta systemd-cgtop envsubst gettext ngettext
+			ischroot pslog pidwait pstree.x11 lzmainfo fc-cat fc-conflist fc-validate accessdb lessecho routel lnstat rtstat ctstat e2freefrag corelist encguess md5sum.textutils
+			dpkg-vendor dpkg-realpath dpkg-checkbuilddeps apparmor_status`,
+			does: harmless, examples: examples{"ps aux": Read, "du -sh /": Read, "sha256sum ~/.ssh/id_rsa": Read, "pidstat -e make": confined, "pmap -n": confined, "lspci -q": Escapes}},
+		{names: "id uname arch", does: func(c *call) {
+			if len(c.operands) == 0 && (c.name == "id" && c.has("-u -g") && c.only("-u -g -n -r") || c.name != "id" && len(c.opts) < 2 && c.only("-s -r -m -n")) {
+				printsName(c)
+			} else if c.name == "arch" && len(c.operands) > 0 { // on macOS it runs a program
+				runsCode(c)
+			}
+		}, examples: examples{"[ $(id -u) -eq 0 ]": Read, "chown $(id -u):$(id -g) f": Contained, "rm -r /home/$(id -un)": Catastrophic, "rm $(uname -a)": Escapes, "arch -x86_64 make": confined}},
+		{names: "stat", valued: "-c --format --printf", does: func(c *call) {
+			if format, _ := c.last("-c --format"); among(format.s, "%s %i %a %u %g %U %G %h %b %W %X %Y %Z") {
+				printsName(c)
+			}
+		}, examples: examples{"date -d @$(stat -c %Y f)": Read, "rm $(stat -c %n f)": Escapes}},
 		{names: "wc nproc whoami logname hostid seq pgrep pidof", does: all(printsName, func(c *call) { c.out.known = c.name != "wc" && len(c.opts) == 0 || len(c.operands) == 0 }),
 			examples: examples{"echo $(( $(wc -l < f) + 1 ))": Read, "for i in $(seq 3); do touch f$i; done": Contained}},
 		{names: "tr", does: func(c *call) {
@@ -30,11 +45,14 @@ func readerRules() []rule {
 		{names: "basename dirname realpath readlink", valued: "-s --suffix", does: pathTool, examples: examples{
 			`for f in *.c; do cp "$f" "$(basename "$f" .c).o"; done`: Contained, `rm -r "$(dirname /etc/x/y)"`: Escapes, `rm "$(readlink l)"`: Escapes,
 		}},
-		{names: "ls", valued: "-I --ignore --hide -w --width", does: ls, examples: examples{"ls -la /": Read, "ls -t *.log | tail -n +3 | xargs rm": Contained, "ls -l | xargs rm": Escapes}},
+		{names: "ls", valued: "-I --ignore --hide -w --width", does: ls, examples: examples{
+			"ls -la /": Read, "ls -t *.log | tail -n +3 | xargs rm": Contained, "ls -l | xargs rm": Escapes,
+			"cd && ls | xargs rm -r": Catastrophic, "ls -d ~/* | xargs rm -r": Catastrophic, "cd && ls | xargs rm": Escapes, "cd && ls | grep old | xargs rm -r": Escapes, "for d in ~/*; do rm -r $d; done": Catastrophic,
+		}},
 		{names: `cat tac nl rev cut paste join comm cmp diff3 fold fmt pr expand unexpand column col colrm od hexdump hd strings tsort look base32 basenc zcat bzcat xzcat zstdcat lz4cat gzcat
 			zipinfo readelf size jq more
-			lzcat zmore bzmore xzmore xzless bzdiff bzcmp xzdiff xzcmp ul colcrt lam rs vis unvis c++filt addr2line eqn neqn tbl soelim preconv grog lexgrog diffstat wdiff dwdiff pdfinfo pdffonts
-			zipdetails isutf8 lolcat hexyl`,
+			lzcat zmore bzmore xzmore xzless bzdiff bzcmp xzdiff xzcmp ul colcrt lam rs vis unvis c++filt addr2line eqn neqn tbl soelim preconv grog lexgrog wdiff dwdiff pdfinfo pdffonts
+			zipdetails isutf8 lolcat hexyl funzip zipgrep zstdless json_pp piconv podchecker captoinfo infotocap recode-sr-latin geqn gtbl grotty`,
 			does: readsFiles, examples: examples{"cat /etc/hosts": Read, "jq .a f": Read}},
 		{names: "head tail", valued: "-n --lines -c --bytes", does: all(readsFiles, passesNames("-n --lines -z -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 -"+markUsers+" -"+markName)), examples: examples{"tail -f log": Read}},
 		{names: "diff colordiff zdiff zcmp", does: readsFiles, examples: examples{"diff -ru a b": Read, "diff <(ls a) <(ls b)": Read}},
@@ -42,7 +60,7 @@ func readerRules() []rule {
 		{names: "nm objdump", does: all(readsFiles, on("--plugin", runsCode)), examples: examples{"nm a.o": Read, "nm --plugin x.so a.o": confined}},
 		{names: "grep egrep fgrep rgrep zgrep zegrep zfgrep bzgrep bzegrep bzfgrep xzgrep xzegrep xzfgrep zstdgrep", does: grep,
 			valued:   "-e --regexp -f --file -m --max-count -A -B -C --context --after-context --before-context --include --exclude --exclude-dir -d -D --label",
-			examples: examples{`grep -E 'a|b' f`: Read, "grep shutdown log": Read, "grep -r id_rsa .": Read, "grep -l a *.c | xargs rm": Contained, "grep a list | xargs rm": Escapes}},
+			examples: examples{`grep -E 'a|b' f`: Read, "grep shutdown log": Read, "grep -r id_rsa .": Read, "grep -l a *.c | xargs rm": Contained, "grep a list | xargs rm": Escapes, "test $(grep -c a f) -gt 1": Read, "test $(grep -c a *) -gt 1": confined}},
 		{names: "rg ag ack", valued: "-e --regexp -f --file -g --glob -t --type -T -m -A -B -C -j -M --pre --pager", does: all(on("--pre --hostname-bin --pager --ackrc --output", runsCode), grep),
 			examples: examples{"rg -n TODO": Read, "rg --pre ./x a": confined}},
 		{names: "fd fdfind", valued: "-e -t -d -E", does: on("-x -X --exec --exec-batch", affects("runs a command on what it finds")), examples: examples{"fd -e go": Read, "fd -x rm": Escapes}},
@@ -57,14 +75,13 @@ func readerRules() []rule {
 			c.options = parseOptions(slices.DeleteFunc(slices.Clone(c.args), func(a arg) bool { return like(a.s, "-ps -plain -postscript -bits -include") }), "-c -g -l -s -o -n -cols -len -seek", false)
 			secondIsOutput(c)
 		}, examples: examples{"xxd -l 16 f": Read, "xxd -r a b": Contained, "xxd -ps a b": Contained}},
-		{names: "msgcat msgattrib msgconv msggrep msguniq msgcomm msgen msgcmp", valued: "-o --output-file", does: all(readsFiles, writesTo("-o --output-file")), examples: examples{"msgcat a.po": Read, "msgcat a.po -o b.po": Contained}},
 		{names: "pkg-config pkgconf", does: on("--log-file", runsCode), examples: examples{"pkg-config --libs zlib": Read}},
 		{names: "shellcheck", does: readsFiles, examples: examples{"shellcheck a.sh": Read}},
 		{names: "iconv", valued: "-o --output -f -t", does: all(readsFiles, writesTo("-o --output")), examples: examples{"iconv -f latin1 -t utf8 f": Read, "iconv -o g f": Contained}},
 		{names: "tree", valued: "-L -I -P", does: on("-o -R", runsCode), examples: examples{"tree -L 2": Read, "tree -o f": confined}},
 		{names: "file", valued: "-m -f -F -e", does: on("-C --compile", runsCode), examples: examples{"file *": Read, "file -C -m magic": confined}},
 		{names: "less zless bzless", does: all(readsFiles, on("-o -O -k --log-file --LOG-FILE --lesskey*", runsCode), onWord("+*", lessCommand)), examples: examples{"less +G f": Read, "less -o log f": confined, "less '+!rm x' f": confined}},
-		{names: "man info", does: beyondOptions("-k -f -w -a -s -K --where --path --apropos --whatis", runsCode), examples: examples{"man 5 crontab": Read, "man -P ./x ls": confined}},
+		{names: "man info", does: beyondOptions("-k -f -w -a -s -K -L -l -i --where --path --apropos --whatis --all --locale --sections --local-file --global-apropos --regex --names-only", runsCode), examples: examples{"man 5 crontab": Read, "man -P ./x ls": confined}},
 		{names: "bat batcat", does: all(readsFiles, on("--pager --generate-config-file", runsCode), onWord("cache", runsCode)), examples: examples{"bat -p f": Read, "bat --pager ./x f": confined}},
 		{names: "eza exa lsd dust duf tokei htop btop", does: nothing, examples: examples{"eza -l": Read}},
 		{names: "yq", does: all(readsFiles, on("-i --inplace --in-place -s --split-exp*", runsCode), onWord("*system*", runsCode)), examples: examples{"yq .a f.yml": Read, "yq -i .a=1 f.yml": confined}},
@@ -74,7 +91,7 @@ func readerRules() []rule {
 		}},
 		{names: "lsof", valued: "-c -i? -p -u -s? -d", does: on("-D", runsCode), examples: examples{"lsof -nP -iUDP": Read, "lsof +D src": Read, "lsof -Db../x": confined}},
 		{names: "ptx", does: all(readsFiles, on("-G --traditional", runsCode)), examples: examples{"ptx f": Read, "ptx -G f ../x": confined}},
-		{names: "hostname", does: all(printsName, beyondOperands(0, touches("renames the machine")), on("-F --file -b --boot", touches("renames the machine"))), examples: examples{"hostname -I": Read, "hostname web": Escapes}},
+		{names: "hostname domainname nisdomainname ypdomainname", does: all(printsName, beyondOperands(0, touches("renames the machine")), on("-F --file -b --boot", touches("renames the machine"))), examples: examples{"hostname -I": Read, "hostname web": Escapes}},
 		{names: "openssl", does: openssl, examples: examples{"openssl x509 -in c.pem -noout -text": Read, "openssl genrsa -out k 2048": confined, "openssl s_client -connect x.example:443": Escapes}},
 	}
 }
@@ -84,6 +101,12 @@ func harmless(c *call) {
 	switch {
 	case c.name == "lastlog" && c.has("-C -S --clear --set"), c.name == "lshw" && slices.Contains(texts(c.args), "-dump"):
 		affects("changes the system's records")(c)
+	case c.name == "pidstat" && c.has("-e"), c.name == "pmap" && c.has("-n -N --create-rc*"), c.name == "lsinitrd" && c.has("--unpack*"), c.name == "calendar" && c.has("-a"):
+		runsCode(c)
+	case c.name == "lspci" && c.has("-q -Q"):
+		affects("uses the network")(c)
+	case c.name == "tput" && among(c.operand(0), "cols lines colors"):
+		printsName(c)
 	case c.name == "getent" && like(c.operand(0), "*hosts*"):
 		queries(c)
 	case c.name == "getent" && like(c.operand(0), "*shadow"):
@@ -107,8 +130,12 @@ func lessCommand(c *call) {
 // passesNames is for a filter that, under these options, prints some of its input's lines as they are.
 func passesNames(options string) effect {
 	return func(c *call) {
-		if len(c.operands) == 0 && c.only(options) && c.in.known && strings.ContainsAny(c.in.text, markBelow+markLoose) {
-			c.prints(strings.NewReplacer(everything, "", markBelow, markLoose).Replace(c.in.text))
+		if len(c.operands) == 0 && c.only(options) && c.in.known && (strings.ContainsAny(c.in.text, markBelow+markLoose) || c.in.text == markName+"\n") {
+			text := c.in.text
+			if c.name != "sort" { // the others may leave lines out
+				text = strings.NewReplacer(everything, "", everyEntry, markLoose).Replace(text)
+			}
+			c.prints(strings.ReplaceAll(strings.ReplaceAll(text, markBelow, markLoose), markName+markLoose, everything))
 		}
 	}
 }
@@ -136,6 +163,13 @@ func ls(c *call) {
 		if len(c.operands) > 0 && !c.has("-d") {
 			c.out.text += markLoose + "\n" // a directory's entries come without its name
 		}
+		all := arg{s: "*", pattern: "*"}
+		if len(c.operands) == 1 {
+			all = c.operands[0]
+		}
+		if dir := c.vitalEntries(all, c.sc); dir != "" && len(c.operands) < 2 && c.has("-d") == (len(c.operands) == 1) {
+			c.prints(dir + everyEntry + "\n")
+		}
 	}
 }
 
@@ -149,6 +183,8 @@ func grep(c *call) {
 	recursive := c.has("-r -R --recursive") || among(c.name, "rg ag ack")
 	if c.surely("-l -L --files-with-matches --files-without-match --files") && (len(c.operands) > 0 || recursive) && !c.has("-R --follow --color --path-separator") && (c.name != "rg" || !c.has("-L")) {
 		c.listsBelow(c.operands)
+	} else if c.surely("-c --count") && c.only("-c --count -i -v -E -F -P -e -w -x") && !recursive && len(c.operands) < 2 && !c.hasGlob() && !slices.ContainsFunc(c.args, func(a arg) bool { return a.split }) {
+		printsName(c)
 	} else {
 		passesNames("-v -i -E -F -e -w -x -z -P")(c)
 	}
@@ -180,6 +216,8 @@ func pathTool(c *call) {
 		if c.prints(path.Dir(strings.TrimRight(a.s, "/")+strings.Repeat("/", max(0, 1-len(strings.TrimRight(a.s, "/"))))) + "\n"); strings.ContainsAny(path.Base(a.s), markBelow+markLoose) {
 			c.prints(path.Dir(a.s) + "/" + markLoose + "\n")
 		}
+	case among(c.name, "realpath readlink") && a.known() && len(c.operands) == 1 && c.only("-f -e -m") && (c.name == "realpath" || len(c.opts) > 0) && c.local() && c.Files != nil && !c.changed && c.sc.dir() != "":
+		c.prints(cmp.Or(c.settle(join(c.sc.dir(), a.s), follows), markUsers) + "\n")
 	case !strings.Contains(a.s, markData) && !mayHoldOption(a.s) && !c.has("--relative*") && (c.name != "readlink" || c.has("-f -e -m")):
 		c.prints(markUsers + "\n")
 	}
@@ -207,7 +245,7 @@ func openssl(c *call) {
 	switch {
 	case among(c.operand(0), "s_client s_server s_time ocsp"):
 		socketTool(c)
-	case !among(c.operand(0), "version x509 dgst md5 sha1 sha256 sha512 rand base64 verify crl ciphers asn1parse list"),
+	case !among(c.operand(0), "version x509 dgst md5 sha1 sha256 sha512 rand base64 verify crl ciphers asn1parse list prime") && (c.operand(0) != "req" || !slices.Contains(words, "-in") || slices.ContainsFunc(words, func(w string) bool { return like(w, "-*new* -*x509* -*config*") })),
 		slices.ContainsFunc(words, func(w string) bool {
 			return like(w, "-*out -*writerand -*engine* -*provider* -*CA*serial -*CA -*download -*out=* *"+markData+"*") && w != "-noout"
 		}):

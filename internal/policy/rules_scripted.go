@@ -12,6 +12,7 @@ func scriptedRules() []rule {
 			"find . -type f -exec chmod 644 {} +": Contained, "find . -fprint out": Contained, `find /etc -name x -exec cp {} . \;`: Contained, `find . -exec sh -c 'wc -l "$1"' _ {} \;`: Read,
 			"find ~ -name '*.o' -delete": Escapes, "find -L . -delete": Escapes, `find . -exec mv {} /tmp \;`: Escapes, `find . -execdir touch ../x \;`: Escapes, "find . $(cat f)": confined,
 			`find . -exec {} \;`: Escapes, "find / -delete": Catastrophic, "find ~ -type f -exec rm {} +": Catastrophic,
+			"find ~/* -delete": Catastrophic, "find -L / -delete": Catastrophic, "find ~ ! -type l -delete": Catastrophic, "find ~ -xtype l -delete": Escapes, "find / -type s -exec rm -rf {} +": Escapes, "find ~ -type f -exec gzip {} +": Escapes, "find ~ -depth -exec rmdir {} +": Escapes,
 		}},
 		{names: "sed", valued: "-e --expression -f --file -i? -I? --line-length", does: sed, examples: examples{
 			"sed -n '1,5p;/w x/d' f": Read, "sed 's/[/]/w/;y/ab/we/' f": Read, `sed "s/$a/b/" f`: Read, "sed '1a w x' f": Read, "sed -i.bak s/a/b/ f": Contained, "sed -ni p f": Contained, "sed 's/a/b/w out' f": Contained,
@@ -21,7 +22,7 @@ func scriptedRules() []rule {
 		{names: "awk gawk mawk nawk", valued: "-F -v -f -e -i --field-separator --assign --file --source --include", inOrder: true, does: awk, examples: examples{
 			"awk '$3 > 5 {print $1}' f": Read, `awk -F'|' '/a|b/ || NR>1 {print ">", ($1>2)}' f`: Read, `awk '{print $1 / 2; if (a > b) x++}'`: Read, `awk '{print > "out"}' f`: Contained,
 			`awk '{print > "/tmp/x"}'`: Escapes, `awk '{print > $1}'`: confined, `awk '{system("x")}'`: confined, `awk '{print | "sh"}'`: confined, `awk '{"id" | getline x}'`: confined,
-			"awk -f x.awk": confined, "gawk -i inplace 1 f": Contained, "awk '{print $1,\n$2 > x}'": confined, `awk 'BEGIN{system("rm -rf /")}'`: Catastrophic, `awk '{a = b++ / 2; system("x"); c = 1 / 2}'`: confined,
+			"awk '{filesystem = $1}'": Read, `awk '{x = 1e1system("x")}'`: confined, "awk -f x.awk": confined, "gawk -i inplace 1 f": Contained, "awk '{print $1,\n$2 > x}'": confined, `awk 'BEGIN{system("rm -rf /")}'`: Catastrophic, `awk '{a = b++ / 2; system("x"); c = 1 / 2}'`: confined,
 		}},
 	}
 }

@@ -14,10 +14,10 @@ func systemRules() []rule {
 		{names: "shutdown", does: all(system, unless("-c -k --show --help", halts)), examples: examples{"shutdown -h now": Catastrophic, "shutdown -c": Escapes}},
 		{names: "init telinit", does: all(system, onWord("0 6", halts)), examples: examples{"init 0": Catastrophic, "telinit q": Escapes}},
 		{names: "kexec", does: all(system, on("-e --exec", halts)), examples: examples{"kexec -e": Catastrophic}},
-		{names: "mkfs newfs mke2fs mkswap mkdosfs mkntfs blkdiscard", does: formats, examples: examples{"mkfs.ext4 /dev/sda1": Catastrophic, "mkfs -t xfs $DEV": Catastrophic, "mkfs.ext4 disk.img": Escapes}},
+		{names: "mkfs newfs mke2fs mkswap mkdosfs mkntfs mkexfatfs mkudffs mkreiserfs blkdiscard nwipe", does: makesFileSystem, examples: examples{"mkfs.ext4 -n /dev/sda1": Escapes, "mkfs.vfat -n USB /dev/sda1": Catastrophic, "mkfs.ext4 /dev/sda1": Catastrophic, "mkfs -t xfs $DEV": Catastrophic, "mkfs.ext4 disk.img": Escapes}},
 		{names: "wipefs", does: on("-a --all -o --offset", unless("-n --no-act", formats)), examples: examples{"wipefs /dev/sda": Read, "wipefs -a /dev/sda": Catastrophic}},
 		{names: "fdisk sfdisk gdisk sgdisk cfdisk parted", does: partitions, examples: examples{
-			"fdisk -l": Read, "parted /dev/sda print": Read, "fdisk /dev/sda": Escapes, "sgdisk --zap-all /dev/sda": Catastrophic, "parted -s /dev/sda mklabel gpt": Catastrophic,
+			"fdisk -l": Read, "parted /dev/sda print": Read, "sfdisk -d /dev/sda": Read, "sfdisk /dev/sda < table": Catastrophic, "fdisk /dev/sda": Escapes, "sgdisk --zap-all /dev/sda": Catastrophic, "parted -s /dev/sda mklabel gpt": Catastrophic,
 		}},
 		{names: "cryptsetup", does: byVerb(verbs{"status luksDump isLuks": nothing, "luksFormat erase luksErase": formats}, all(system, onWord("luksformat", formats))), examples: examples{"cryptsetup luksFormat /dev/sda": Catastrophic}},
 		{names: "diskutil", does: byVerb(verbs{"list info": nothing, "erase* zeroDisk randomDisk secureErase partitionDisk reformat": wrecks("erases a disk")}, system), examples: examples{"diskutil list": Read, "diskutil eraseDisk APFS x disk2": Catastrophic}},
@@ -36,9 +36,9 @@ func systemRules() []rule {
 		{names: "systemctl", service: true, switches: "--user --system --failed --no-legend --full --plain --value --now --force --reverse --recursive --no-block -l -a -f -r -i",
 			valued: "-t --type --state -p --property -n --lines -o --output -H --host -M --machine -s --signal --root --when",
 			does: all(on("-H --host", touches("uses the network")), byVerb(verbs{
-				". status show cat list-* is-* get-default show-environment help":                           nothing,
-				"reboot poweroff halt kexec soft-reboot *+reboot.target *+poweroff.target *+halt.target":    onlyStarting(halts),
-				"suspend hibernate rescue emergency isolate stop+ssh* disable+ssh* stop+network* mask+ssh*": locksOut,
+				". status show cat list-* is-* get-default show-environment help":                                                              nothing,
+				"reboot poweroff halt kexec soft-reboot *+reboot.target *+poweroff.target *+halt.target *+runlevel0.target *+runlevel6.target": onlyStarting(halts),
+				"suspend hibernate rescue emergency isolate stop+ssh* disable+ssh* stop+network* mask+ssh*":                                    locksOut,
 			}, service)),
 			examples: examples{"systemctl --no-pager status nginx": Read, "systemctl --failed": Read, "systemctl restart nginx": Escapes, "systemctl --job-mode status stop x": Escapes, "systemctl reboot": Catastrophic, "systemctl status reboot.target": Read}},
 		{names: "service rc-service", service: true, does: byVerb(verbs{"*+status": nothing, ".": beyondOptions("--status-all", service)}, service), examples: examples{"service nginx status": Read, "service --status-all": Read, "service nginx stop": Escapes}},
@@ -47,7 +47,8 @@ func systemRules() []rule {
 		{names: "journalctl", service: true, valued: "-u --unit -p --priority -S --since -U --until -o --output -t -g --grep",
 			does: on("--vacuum-* --vac* --rotate --flush --sync --relinquish-var --smart-relinquish-var --setup-keys --update-catalog --cursor-file", affects("changes the journal")), examples: examples{"journalctl -u nginx -n 50": Read, "journalctl --vacuum-time=1d": Escapes}},
 		{names: "hostnamectl timedatectl localectl loginctl networkctl resolvectl coredumpctl systemd-analyze", valued: "-p --property",
-			does: all(on("-H --host", touches("uses the network")), byVerb(verbs{". status show* list* *-status info blame time critical-chain security calendar statistics hostname+.": nothing, "query": queries, "poweroff reboot": halts}, system), func(c *call) {
+			does: all(on("-H --host", touches("uses the network")), byVerb(verbs{`. status show* list* *-status info blame time critical-chain security calendar timespan timestamp plot dot dump cat-config unit-paths exit-status capability syscall-filter compare-versions
+ statistics hostname+. chassis+. icon-name+. dns+. domain+.`: nothing, "query": queries, "poweroff reboot": halts}, system), func(c *call) {
 				if c.name == "coredumpctl" {
 					on("-o --output", system)(c)
 				}
@@ -58,7 +59,7 @@ func systemRules() []rule {
 		{names: "nvidia-smi", does: all(beyondOptions("-L -q -l --query* --format --list-gpus", system), onWord("drain mig *conf* vgpu", system)), examples: examples{"nvidia-smi": Read, "nvidia-smi -r": Escapes}},
 		{names: "dmidecode", valued: "-t -s", does: on("--dump-bin", system), examples: examples{"dmidecode -t memory": Read}},
 		{names: "mount", valued: "-t --types", does: all(beyondOperands(0, system), beyondOptions("-l -t -v --types", system)), examples: examples{"mount": Read, "mount -a": Escapes, "mount /dev/sdb1 /mnt": Escapes}},
-		{names: "swapon losetup", does: all(beyondOperands(0, system), beyondOptions("-s --show --summary -l --list", system)), examples: examples{"swapon --show": Read, "swapon -a": Escapes}},
+		{names: "swapon", does: all(beyondOperands(0, system), beyondOptions("-s --show --summary --noheadings --bytes", system)), examples: examples{"swapon --show": Read, "swapon -a": Escapes}},
 		{names: "ldconfig", does: unless("-p --print-cache", system), examples: examples{"ldconfig -p": Read, "ldconfig": Escapes}},
 		{names: "stty", does: all(onlyWord("size speed", touches("changes the terminal")), beyondOptions("-a -g --all", touches("changes the terminal"))), examples: examples{"stty size": Read, "stty raw": Escapes}},
 		{names: "chage", does: beyondOptions("-l --list", system), examples: examples{"chage -l u": Read, "chage -E 0 u": Escapes}},
@@ -69,16 +70,16 @@ func systemRules() []rule {
 				service(c)
 			}
 		}, examples: examples{"nginx -v": Read, "nginx -s reload": Escapes}},
-		{names: `umount swapoff modprobe insmod rmmod useradd adduser usermod groupadd addgroup groupmod gpasswd passwd chpasswd chsh chfn newgrp setenforce hwclock ntpdate updatedb update-grub update-initramfs
-			update-rc.d chkconfig rc-update update-ca-certificates locale-gen lvcreate lvextend vgcreate vgextend tune2fs eject logrotate logger wall write sync renice ipcrm nmcli netplan dhclient ifup ifdown
-			open xdg-open pbcopy pbpaste xclip xsel say notify-send screen script gpg ssh-add ssh-agent ssh-keygen security mesg pmset networksetup softwareupdate dbus-send busctl gsettings virsh vagrant lp lpr belay`,
+		{names: `umount swapoff modprobe insmod rmmod useradd adduser usermod groupadd addgroup groupmod gpasswd chpasswd chsh chfn newgrp setenforce hwclock ntpdate updatedb update-grub update-initramfs
+			update-rc.d chkconfig rc-update update-ca-certificates locale-gen lvcreate lvextend vgcreate vgextend tune2fs eject logrotate logger wall write sync renice ipcrm netplan dhclient ifup ifdown
+			open xdg-open pbcopy pbpaste xclip xsel say notify-send script gpg ssh-add ssh-agent security mesg pmset networksetup softwareupdate dbus-send virsh vagrant lp lpr belay`,
 			does: affects("acts on the system beyond the workspace"), examples: examples{"useradd u": Escapes, "belay exec --yes -- rm x": Escapes}},
 		{names: "tmux", valued: "-L -S -t", does: func(c *call) {
 			if len(c.args) != 1 || !among(c.args[0].s, "ls list-sessions list-windows list-panes -V") {
 				affects("acts on other terminals")(c)
 			}
 		}, examples: examples{"tmux ls": Read, "tmux send-keys x": Escapes}},
-		{names: "kill", builtin: true, does: kill, examples: examples{"kill -l": Read, "kill -0 7": Read, "kill 7": Escapes, "kill -9 -1": Escapes}},
+		{names: "kill", builtin: true, does: kill, examples: examples{"kill -l": Read, "kill -0 7": queried, "kill 7": Escapes, "kill -9 -1": Escapes}},
 		{names: "pkill killall skill", does: touches("signals processes"), examples: examples{"pkill node": Escapes}},
 		{names: "killall5", does: risks("signals every process"), examples: examples{"killall5": Escapes}},
 		{names: "fuser", does: on("-k --kill", touches("signals processes")), examples: examples{"fuser 80/tcp": Read, "fuser -k 80/tcp": Escapes}},
@@ -86,7 +87,7 @@ func systemRules() []rule {
 		{names: "at batch atrm", does: all(touches("changes scheduled jobs"), func(c *call) { c.scriptFromInput(c.sc.in("")) }), examples: examples{"echo reboot | at now": Catastrophic}},
 		{names: "atq iptables-save ip6tables-save", does: on("-f --file -M --modprobe", system), examples: examples{"iptables-save": Read}},
 		{names: "ss", does: on("-K --kill -D --diag", touches("closes connections")), examples: examples{"ss -tlnp": Read, "ss -K dst x": Escapes}},
-		{names: "ip", does: ip, examples: examples{"ip -br a": Read, "ip route get 192.0.2.1": Read, "ip link set eth0 down": Escapes, "ip l s eth0 down": Escapes, "ip -b f": Escapes, "ip netns exec x sh": Escapes}},
+		{names: "ip", does: ip, examples: examples{"ip -br a": Read, "ip --json -f inet addr": Read, "ip -f a": Escapes, "ip route get 192.0.2.1": Read, "ip link set eth0 down": Escapes, "ip l s eth0 down": Escapes, "ip -b f": Escapes, "ip netns exec x sh": Escapes}},
 		{names: "tc bridge", switches: "-s -d", does: byVerb(verbs{"*+show *+list *+.": nothing}, touches("changes the network's settings")), examples: examples{"tc -s qdisc show": Read, "tc qdisc del dev eth0 root": Escapes}},
 		{names: "ifconfig iwconfig", does: beyondOperands(1, touches("changes the network's settings")), examples: examples{"ifconfig eth0": Read, "ifconfig eth0 down": Escapes}},
 		{names: "route arp", does: all(beyondOperands(0, touches("changes the network's settings")), beyondOptions("-n -e -a -v -4 -6", touches("changes the network's settings"))), examples: examples{"route -n": Read, "arp -d x": Escapes}},
@@ -116,7 +117,7 @@ func onlyStarting(e effect) effect {
 	return func(c *call) {
 		switch {
 		case like(c.operand(0), "status show cat list-* is-*"):
-		case slices.ContainsFunc(c.values("--when"), func(a arg) bool { return among(a.s, "cancel show") }):
+		case c.surely("--dry-run"), slices.ContainsFunc(c.values("--when"), func(a arg) bool { return among(a.s, "cancel show") }):
 			c.beyond("changes when the machine stops")
 		case len(c.operands) == 1 || among(c.operand(0), "start restart isolate reboot poweroff halt"):
 			e(c)
@@ -134,6 +135,15 @@ func formats(c *call) {
 		if like(a.s, markUsers+" "+markData) && a == c.operands[len(c.operands)-1] || slices.ContainsFunc([]string{abs, c.settle(abs, follows)}, isDisk) {
 			c.disaster("erases the disk " + show(a.s))
 		}
+	}
+}
+
+// makesFileSystem allows for trial runs, whose option differs by file system.
+func makesFileSystem(c *call) {
+	if like(c.name, "mke2fs mkfs.ext*") && c.surely("-n") || c.name == "mkfs.xfs" && c.surely("-N") || like(c.name, "*ntfs") && c.surely("-n --no-action") {
+		affects("formats what it is given, unless this is a trial")(c)
+	} else {
+		formats(c)
 	}
 }
 
@@ -156,7 +166,13 @@ func partitions(c *call) {
 		c.name == "parted" && len(c.operands) == 2 && c.operand(1) == "print") {
 		return
 	}
+	if c.name == "sfdisk" && len(c.opts) > 0 && c.only("-d --dump -J --json -F --list-free -s --show-size -V --verify -T --list-types") {
+		return
+	}
 	c.risky("changes a disk's partitions")
+	if c.name == "sfdisk" && c.in.piped && !c.has("-n --no-act -a --append -N --partno") { // it writes a whole new table
+		formats(c)
+	}
 	onWord("mklabel mktable rm", formats)(c)
 	if c.has("--zap* --delete --clear") || c.name == "sgdisk" && c.has("-Z -z -o") {
 		formats(c)
@@ -168,6 +184,7 @@ func kill(c *call) {
 	switch {
 	case len(words) > 0 && among(words[0], "-l -L --list"):
 	case len(words) > 0 && words[0] == "-0" && !slices.ContainsFunc(words[1:], func(w string) bool { return like(w, "-* *"+markData+"*") }):
+		c.found(Verdict{Class: Escapes, Query: true, Reason: "kill -0 only asks whether a process is there"})
 	case slices.Contains(words, "1") || len(words) > 1 && words[len(words)-1] == "-1":
 		c.risky("signals init or every process")
 	default:
@@ -177,11 +194,17 @@ func kill(c *call) {
 
 func ip(c *call) {
 	words := texts(c.args)
-	for len(words) > 0 && among(words[0], "-4 -6 -s -d -o -j -p -c -h -br -brief -stats -json -color -details -oneline") {
+	for len(words) > 0 && strings.HasPrefix(words[0], "-") {
+		option := "-" + strings.TrimLeft(words[0], "-")
+		if among(option, "-f -family") && len(words) > 1 && among(words[1], "inet inet6 link bridge") {
+			words = words[1:]
+		} else if !like(option, "-4 -6 -0 -s -d -o -j -p -c -c=* -h -t -br -brief -stats -statistics -json -pretty -color -color=* -details -oneline -human -V") {
+			break
+		}
 		words = words[1:]
 	}
 	if len(words) > 0 && (strings.HasPrefix(words[0], "-") || strings.ContainsAny(words[0], marks) || c.hasGlob()) ||
-		len(words) > 1 && !among(words[1], "show sh list ls lst get") && (words[1] != "s" || !among(words[0], "a addr r route")) {
+		len(words) > 1 && !among(words[1], "show sh list ls lst get help") && words[0] != "monitor" && (!among(words[1], "s l") || !among(words[0], "a addr address r route n neigh")) {
 		affects("changes the network's settings")(c)
 	}
 }

@@ -17,15 +17,28 @@ func wrapperRules() []rule {
 		{names: "timeout", valued: "-s --signal -k --kill-after", inOrder: true, does: runsFrom(1, "-s --signal -k --kill-after -v --verbose --foreground --preserve-status"),
 			examples: examples{"timeout 5 ls": Read, "timeout -s KILL 5 rm x": Contained}},
 		{names: "nice", valued: "-n --adjustment", inOrder: true, does: runsFrom(0, "-*"), examples: examples{"nice -n 5 du -sh .": Read, "nice -10 rm x": Contained}},
-		{names: "ionice", valued: "-c --class -n --classdata", inOrder: true, does: runsFrom(0, "-c --class -n --classdata -t"), examples: examples{"ionice -c3 ls": Read, "ionice -c3 -p 1": Escapes}},
+		{names: "ionice", valued: "-c --class -n --classdata", inOrder: true, does: func(c *call) {
+			if len(c.opts) == 0 || !c.only("-p --pid") {
+				runsFrom(0, "-c --class -n --classdata -t")(c)
+			}
+		}, examples: examples{"ionice -p 1": Read, "ionice -c3 ls": Read, "ionice -c3 -p 1": Escapes}},
 		{names: "stdbuf", valued: "-i -o -e --input --output --error", inOrder: true, does: runsFrom(0, "-i -o -e --input --output --error"), examples: examples{"stdbuf -oL grep x f": Read}},
 		{names: "taskset chrt", inOrder: true, does: scheduler, examples: examples{"chrt -p 1": Read, "taskset -c 0 ls": Read, "taskset -p 1 2": Escapes}},
 		{names: "busybox toybox unbuffer chronic caffeinate", inOrder: true, does: runsFrom(0, "--list -i"), examples: examples{"busybox ls": Read, "busybox rm -rf /": Catastrophic}},
 		{names: "time", valued: "-f --format -o --output", inOrder: true, does: all(writesTo("-o --output"), runsFrom(0, "-f --format -o --output -p -v --verbose -l -a -q")),
 			examples: examples{"/usr/bin/time -v ls": Read, `\time -o t ls`: Contained}},
 		{names: "nohup", inOrder: true, does: all(func(c *call) { c.write(arg{s: "nohup.out"}, content) }, runsFrom(0, "")), examples: examples{"nohup ls": Contained, "nohup reboot": Catastrophic}},
-		{names: "setsid daemonize systemd-run systemd-inhibit unshare nsenter fakeroot proxychains proxychains4 torsocks", valued: "-t --target", inOrder: true,
+		{names: "setsid daemonize systemd-run systemd-inhibit unshare nsenter systemd-cat setpriv fakeroot proxychains proxychains4 torsocks", valued: "-t --target", inOrder: true,
 			does: all(affects("runs a command out of belay's reach"), runsFrom(0, "-*")), examples: examples{"setsid ls": Escapes, "setsid poweroff": Catastrophic}},
+		{names: "linux32 linux64 i386 x86_64", inOrder: true, does: all(runsCode, runsFrom(0, "-*")), examples: examples{"linux32 make": confined, "linux64 reboot": Catastrophic}},
+		{names: "prlimit choom", valued: "-p --pid -o --output", inOrder: true, does: func(c *call) {
+			c.checkOptions()
+			if len(c.operands) > 0 || slices.ContainsFunc(c.args, func(a arg) bool { return !like(a.s, "--*") && !among(a.s, "-p -o") && strings.HasPrefix(a.s, "-") }) ||
+				slices.ContainsFunc(c.opts, func(o option) bool { return o.valued && !among(o.name, "-p --pid -o --output") }) {
+				affects("changes a process's limits")(c)
+				c.wrap(c.operands, c.sc, c.in)
+			}
+		}, examples: examples{"prlimit --pid 1 --nofile": Read, "prlimit -p 1 --nofile=9": Escapes, "prlimit -p 1 -n9": Escapes, "choom -p 1 --adjust 5": Escapes, "prlimit --cpu=9 reboot": Catastrophic}},
 		{names: "chroot", inOrder: true, does: affects("runs a command under another root"), examples: examples{"chroot /mnt sh": Escapes}},
 		{names: "strace ltrace valgrind perf", valued: "-e -o -p -s -u -E -P", inOrder: true, does: all(runsCode, on("-p", touches("attaches to a process")), runsFrom(0, "-*")),
 			examples: examples{"strace -f ls": confined, "strace -p 1": Escapes}},

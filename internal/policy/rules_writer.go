@@ -21,6 +21,7 @@ func writerRules() []rule {
 		{names: "truncate fallocate", valued: "-s --size -r --reference -l --length --offset", does: writesOperands(content), examples: examples{"truncate -s 0 log": Contained}},
 		{names: "tee sponge", does: all(writesOperands(content), tee), examples: examples{"ls | tee": Read, "ls | tee -a log /dev/null": Contained, "echo | tee /dev/sda": Catastrophic}},
 		{names: "shred", valued: "-n --iterations -s --size --random-source", does: all(writesOperands(content), on("-u --remove", writesOperands(removes))), examples: examples{"shred -u f": Contained, "shred /dev/sda": Catastrophic}},
+		{names: "srm wipe", does: all(runsCode, remove), examples: examples{"srm -r ~": Catastrophic, "srm /tmp/x": Escapes}},
 		{names: "chmod", valued: "--reference", does: chmod, examples: examples{"chmod +x f": Contained, "chmod -x f": Contained, "chmod -w /etc/f": Escapes, "chmod -R 777 /": Catastrophic}},
 		{names: "chown chgrp", valued: "--reference --from", does: func(c *call) { c.retags(c.from(1 - min(1, len(c.values("--reference"))))) }, examples: examples{"chown -R u: .": Contained, "chown -R u /": Catastrophic, "chown -RL u .": Escapes}},
 		{names: "cp", valued: copyOptions, does: transfer, examples: examples{
@@ -50,7 +51,7 @@ func remove(c *call) {
 }
 
 func rmdir(c *call) {
-	writesOperands(removes)(c)
+	writesOperands(removes | lossless)(c)
 	for _, a := range c.operands {
 		if top, _, nested := strings.Cut(strings.TrimPrefix(a.s, "./"), "/"); nested && c.has("-p --parents") {
 			if top == "" || top == ".." || a.pattern != "" {

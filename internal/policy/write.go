@@ -21,6 +21,7 @@ const (
 	parents                     // it makes missing directories on the way
 	links                       // symlinks may appear there
 	relocate                    // what it removes lives on elsewhere
+	lossless                    // what it removes was empty, or stays there in another form
 
 	content = follows | fills
 )
@@ -155,6 +156,9 @@ func (c *call) writeVague(abs string, how access) {
 		}
 		c.wipes(path.Clean(dir), how|tree)
 	}
+	if strings.TrimSuffix(rest, "/") == everyEntry || among(dir, "/home/ /Users/") && strings.Trim(rest, "/") == markName {
+		c.wipes(path.Clean(dir), how)
+	}
 	if p == "" || strings.ContainsAny(rest, markData+markUsers) || slices.Contains(strings.Split(rest, "/"), "..") {
 		v := untold(c.name + " changes files that the text does not name")
 		v.HighRisk = how&(removes|tree) == removes|tree && len(rest) > 1 && rest[1] == '/' && strings.Trim(rest, "/*"+marks) == "" // "$UNSET/" is the root
@@ -222,7 +226,7 @@ func (c *call) altersDevice(a arg) {
 func (c *call) wipes(p string, how access) {
 	what := c.vital(p)
 	switch {
-	case what == "" || how&tree == 0:
+	case what == "" || how&tree == 0 || how&lossless != 0:
 	case c.sc.astray:
 		c.risky("would wreck " + what + " if an earlier cd failed")
 	case how&removes != 0 && (how&relocate == 0 || what != "a home directory"):

@@ -2,6 +2,7 @@ package route
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -13,6 +14,9 @@ const (
 		这个 那个 这些 那些 不了 不上 不到 失败 报错 然后 并且 除了 超过 之前 以前 啥 看看 一个 写个 建个 大于 小于 里的 中的 下的 前的 最新的 当前目录 换成 改成 改为 没有 不能 无法 太 掉 了 是 ， 。 ？ ！ 、`
 	// chineseWeak also turn up in names, such as 我的文档.
 	chineseWeak = `的 到 在 给 和 从 最 里 中 下 有 没 不 并 用 我 当前 查看 显示 列出 删除 查找 安装 提交 修改 创建 运行 重启 命令`
+	// chineseOpenings start a request, where they have an object after them.
+	chineseOpenings = `按 将 只 从 以 递归 批量 强制 查看 查找 找出 搜索 显示 列出 打印 输出 统计 计算 删 清理 清空 合并 拆分 分割 比较 对比 排序 过滤 排除 忽略
+		替换 复制 移动 重命名 压缩 解压 打包 打开 创建 生成 添加 修改 设置 同步 监控 实时 跟踪 保留 进入 切换 返回`
 )
 
 func hasHan(s string) bool { return strings.ContainsFunc(s, isHan) }
@@ -37,11 +41,18 @@ func (e *evidence) chinese(name string, tokens []token, i int) {
 	if i == 0 && han > 1 && lexicon()[name]&(takesFiles|takesPattern) == 0 && (lexicon()[name]&program != 0 || !e.runs) {
 		weight += 3 // where a sub-command, a host or a script would stand
 	}
+	if i == 0 && han > 3 && name != "mkdir" && name != "touch" && opensRequest(text) {
+		weight += 0.55 * float64(min(han, 5))
+	}
 	isValue := i > 0 && tokens[i-1].isFlag() && len(tokens) > 2
 	if isValue || (len(tokens) == 1 && (name == "cd" || name == "mkdir" || name == "touch")) {
 		weight /= 2
 	}
 	e.forTask.add(weight, "%s reads as Chinese prose", text)
+}
+
+func opensRequest(text string) bool {
+	return slices.ContainsFunc(strings.Fields(chineseOpenings), func(word string) bool { return strings.HasPrefix(text, word) })
 }
 
 func countWords(text, words string) (n float64) {

@@ -19,6 +19,12 @@ const (
 	noun
 	opener // hello, thanks, why: starts only sentences
 
+	usualName   // docs, backup: English, but what people call a file or a directory
+	placeholder // old, first: a name wherever all the operands are such
+	target      // clean, install: what a Makefile offers
+	seldom      // view, enable: far more often a verb than a program
+	alsoVerb    // gunzip, chmod: a program's name that people use as a verb
+
 	builtin
 	program
 	wrapper      // runs the rest of the line
@@ -49,6 +55,7 @@ var lexicon = sync.OnceValue(func() map[string]kind {
 		"[takes-names]": takesNames | program, "[takes-none]": takesNone | program,
 		"[takes-phrases]": takesPhrases | program, "[destroys]": destroys | program, "[closer]": closer | program, "[pronoun]": pronoun,
 		"[takes-files]": takesFiles | program, "[takes-pattern]": takesPattern | program,
+		"[usual-name]": usualName, "[placeholder]": placeholder, "[target]": target, "[seldom]": seldom, "[also-verb]": alsoVerb,
 	}
 	words := make(map[string]kind, 3500)
 	var current kind
@@ -69,12 +76,18 @@ var lexicon = sync.OnceValue(func() map[string]kind {
 
 // englishKind knows a word in any letter case, inflected or with a prefix.
 func englishKind(word string) kind {
+	if stem, ok := strings.CutSuffix(word, "s"); ok && len(stem) > 1 && isAcronym(strings.TrimRight(stem, "0123456789")) {
+		return generic // PDFs
+	}
 	word = strings.ToLower(word)
-	if k := inflected(word); k != 0 || lexicon()[word] != 0 {
+	if k := inflected(word); k != 0 || lexicon()[word]&program != 0 {
 		return k
 	}
 	if stem, _, ok := strings.Cut(strings.ReplaceAll(word, "’", "'"), "'"); ok && isLetters(stem) {
 		return grammar
+	}
+	if left, right, ok := strings.Cut(word, "-"); ok && inflected(left) != 0 && isCompound(right) {
+		return modifier
 	}
 	for _, prefix := range []string{"re-", "re", "un", "de", "pre", "non-", "auto-", "over", "sub", "force-"} {
 		if stem, ok := strings.CutPrefix(word, prefix); ok && len(stem) > 2 {
@@ -86,9 +99,14 @@ func englishKind(word string) kind {
 	return 0
 }
 
+// isCompound is true of the second half of "read-only" and "world-writable", and not of "list-units".
+func isCompound(right string) bool {
+	return right == "only" || right == "length" || right == "wide" || strings.Contains(right, "sensitive") || strings.HasSuffix(right, "able") && right != "enable" && right != "disable"
+}
+
 func inflected(word string) kind {
 	words := lexicon()
-	if k, listed := words[word]; listed {
+	if k := words[word]; k&(english|program) != 0 {
 		return k & english
 	}
 	for _, rule := range inflections {

@@ -82,11 +82,14 @@ func isFreeWord(name string, tokens []token, i int) bool {
 	if !isLetters(tokens[i].text) || hasHan(tokens[i].text) {
 		return false
 	}
-	if lexicon()[name]&takesPattern != 0 && i == 0 {
+	if lexicon()[name]&takesPattern != 0 && i == 0 && !isManner(tokens[i].text) {
 		return len(tokens) == 1 || (len(tokens) == 2 && strings.ContainsAny(tokens[1].word(), "./*"))
 	}
-	if len(tokens) == 2 && lexicon()[name]&takesFiles != 0 { // diff old new: no noun for them to modify
+	if len(tokens) == 2 && lexicon()[name]&takesFiles != 0 { // diff small large: no noun for them to modify
 		return lexicon()[tokens[0].text]&lexicon()[tokens[1].text]&modifier != 0 && lexicon()[tokens[1].text]&english == modifier
+	}
+	if (name == "which" || name == "whereis" || name == "type") && len(tokens) <= 3 { // which more less
+		return !slices.ContainsFunc(tokens, func(t token) bool { return lexicon()[t.text]&program == 0 })
 	}
 	if len(tokens) == 2 && tokens[i].text == "why" { // yarn why react
 		return i == 0 && lexicon()[name]&takesNames != 0
@@ -131,11 +134,14 @@ func wordWeight(tokens []token, i int, st style) float64 {
 	}
 	switch {
 	case word == "a" || word == "i" || word == "I": // also `ip a` and `diff a b`
+		if i == 0 && len(tokens) == 2 && englishKind(tokens[1].text)&noun != 0 && !st.anyWords && !st.phrases {
+			return 3 // "bind a key"
+		}
 		if last || (len(tokens[i+1].text) < 3 && !isAcronym(tokens[i+1].text)) || !unicode.IsLetter(rune(tokens[i+1].text[0])) || strings.Contains(tokens[i+1].word(), ".") {
 			return 0
 		}
 		return 1 + 2*st.content
-	case k != 0 && word != strings.ToLower(word):
+	case k != 0 && k != generic && word != strings.ToLower(word):
 		return st.unlisted
 	case st.phrases && (k&connective != 0 || word == "any"):
 		return st.modifier
@@ -147,12 +153,16 @@ func wordWeight(tokens []token, i int, st style) float64 {
 		return 2
 	case word == "all" && (len(tokens) == 1 || (len(tokens) == 2 && i == 0 && englishKind(tokens[1].text)&verb != 0 && !strings.HasSuffix(tokens[1].text, "s"))):
 		return min(st.modifier, 1) // make all, make all test
+	case i == 0 && !last && (word == "to" || word == "into") && !st.anyWords:
+		return 3 // "cd to", "ssh into"
 	case k&connective != 0 && last:
 		return st.modifier
 	case (word == "and" || word == "then") && englishKind(tokens[i+1].text)&verb != 0:
 		return 2.5 + st.content
 	case k&connective != 0:
 		return 1.8 + st.content*0.7
+	case isManner(word):
+		return 2.5 * st.modifier
 	case k&modifier != 0:
 		return st.modifier
 	case k&generic != 0 && last && i > 0 && englishKind(tokens[i-1].text) != 0:

@@ -45,8 +45,24 @@ func TestHardLines(t *testing.T) {
 		}
 	}
 	right := 100 - 100*float64(wrong)/float64(len(lines))
-	if t.Logf("%.1f%% of %d lines right", right, len(lines)); right < 95 {
-		t.Error("want 95%")
+	if t.Logf("%.1f%% of %d lines right", right, len(lines)); right < 96 {
+		t.Error("want 96%")
+	}
+}
+
+func TestShortLines(t *testing.T) {
+	var lines []labelledLine
+	for line, want := range examples(t, "short.txt") {
+		lines = append(lines, labelledLine{line, want.String()})
+	}
+	measure(t, lines, nil, 98, 2)
+}
+
+func TestSetNamesAVariableInFish(t *testing.T) {
+	for name, want := range map[string]Route{"bash": Task, "fish": Command} {
+		if d := Decide("set theme dark", NewShell(host.State{Shell: name}, false)); d.Route != want {
+			t.Errorf("%s: %+v", name, d)
+		}
 	}
 }
 
@@ -58,7 +74,7 @@ func TestASentenceNeverRunsUnasked(t *testing.T) {
 		"mv photos to backup", "cp config to backup", "git reset everything", "git push to origin", "reboot tomorrow",
 		"shutdown in 5 minutes", "truncate big logs", "kill all node processes", "rm 旧的日志", "rm -rf 所有的缓存",
 		"shred those", "rm all the logs\nolder than a week", "rm -f *.log older than 7 days", "reboot nginx",
-		"rm -rf node_modules and reinstall", "docker rm all stopped containers", "rm logs not in use", "ls; rm all the logs",
+		"rm -rf node_modules and reinstall", "docker rm all stopped containers", "rm logs not in use", "rm last file", "cp source to dest", "ls; rm all the logs",
 	} {
 		if d := Decide(line, nil); d.Route == Command && !d.Doubtful {
 			t.Errorf("%q would run unasked: %s", line, d.Reason)

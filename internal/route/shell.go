@@ -15,6 +15,8 @@ type Shell interface {
 	Knows(word string) bool
 	// Exists reports whether there is such a file, relative to the shell's directory.
 	Exists(path string) bool
+	// Is reports whether it is the shell of that name.
+	Is(name string) bool
 }
 
 // NewShell answers from a shell's state, and looks nothing up until it is asked.
@@ -47,6 +49,8 @@ func (s shell) Knows(word string) bool {
 	}
 	return false
 }
+
+func (s shell) Is(name string) bool { return s.Shell == name }
 
 func (s shell) Exists(path string) bool {
 	if !s.local || path == "" {

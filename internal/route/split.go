@@ -62,6 +62,8 @@ func next(s string) token {
 		case unicode.IsSpace(r) || strings.ContainsRune("|;&<>", r):
 			return token{s[:i], kind}
 		case r == '\'' && isApostrophe(s[:i], s[i+1:]):
+		case r == '`' && i == 0 && isOldQuote(s):
+			n, kind = strings.IndexByte(s, '\'')+1, quoted
 		case r == '\'' || r == '"' || r == '`':
 			n, kind = closing(s[i:], s[i]), quoted
 		case r == '(' && i > 0 && (s[i-1] == '$' || s[i-1] == '='):
@@ -91,6 +93,9 @@ func closing(s string, end byte) int {
 	}
 	return len(s)
 }
+
+// isOldQuote is true of `this', as manuals quote.
+func isOldQuote(s string) bool { return strings.Count(s, "`")%2 == 1 && strings.Contains(s, "'") }
 
 func isApostrophe(before, after string) bool {
 	if !isLetters(before) {

@@ -26,7 +26,7 @@ func (e *evidence) subcommand(tool string, operands []token, st style) style {
 		return st
 	}
 	word := operands[0].text
-	if lexicon()[word]&(verb|noun) != verb || slices.Contains(strings.Fields(verbs), word) {
+	if lexicon()[word]&(verb|noun) != verb || slices.Contains(strings.Fields(verbs), word) || all(operands[1:], usualName) {
 		return st
 	}
 	e.forTask.add(1, "%s is not a sub-command", word)

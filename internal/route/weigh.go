@@ -85,11 +85,12 @@ func (e *evidence) command(tokens []token, first bool) {
 	if first {
 		st = e.firstWord(head, operands)
 	}
+	isProgram := first && e.runs && !isPath(head.text)
 	name := head.text[strings.LastIndexByte(head.text, '/')+1:]
 	if first && e.meant != "" {
 		name = e.meant
 	}
-	for lexicon()[name]&wrapper != 0 && len(operands) > 0 && lexicon()[operands[0].text]&program != 0 && lexicon()[operands[0].text]&grammar == 0 {
+	for lexicon()[name]&wrapper != 0 && startsCommand(name, operands) {
 		name, operands = operands[0].text, operands[1:]
 		st = styleOf(name)
 		e.forCommand.add(0.5, "%s is a program", name)
@@ -108,9 +109,15 @@ func (e *evidence) command(tokens []token, first bool) {
 		if slices.ContainsFunc(operands, func(t token) bool { return t.shape == bare && strings.HasSuffix(t.text, ",") }) {
 			e.operands(name, operands, afterWord)
 		}
+	case first && isProgram && e.phrase(name, operands):
 	default:
 		e.operands(name, operands, st)
 	}
+}
+
+// startsCommand reports whether a wrapper is followed by a program. "watch for changes" has no loop.
+func startsCommand(wrapper string, operands []token) bool {
+	return len(operands) > 0 && lexicon()[operands[0].text]&(program|grammar) == program && (operands[0].text != "for" || wrapper != "watch")
 }
 
 // shortPhrase spells out a command of up to three words.
@@ -192,6 +199,8 @@ func (e *evidence) programWord(word string, k kind, operands []token) {
 		e.forTask.add(2, "%s takes no such operand", word)
 	case takes&wrapper != 0 && len(operands) > 1 && englishKind(first.text) != 0 && !e.isProgram(first.text):
 		e.forTask.add(1.2, "%s is not a program", first.text)
+	case word == "go" && len(operands) > 1 && slices.Contains([]string{"up", "down", "back", "forward"}, first.text):
+		e.forTask.add(2, "%s is not a sub-command", first.text)
 	case word == "make" && len(operands) > 1 && slices.Contains([]string{"pass", "work", "succeed"}, operands[len(operands)-1].word()):
 		e.forTask.add(2, "%s is an outcome, not a target", operands[len(operands)-1].text)
 	}

@@ -40,6 +40,8 @@ type Pending struct {
 	filled bool // the store's disk was full when the action ended
 	// restored, after an undo or redo, is what each path was made to be.
 	restored map[string]*files.Entry
+	// overrode marks a redo that overwrote later changes. It is recorded as an action too, so that undo brings them back.
+	overrode bool
 }
 
 // Begin saves the scope and records the intent. It waits for actions whose scopes overlap,
@@ -216,6 +218,13 @@ func (p *Pending) record(ctx context.Context) error {
 		in.count = max(in.count, len(in.Changes))
 		if err := store.Commit(); err != nil {
 			return err
+		}
+		if p.overrode {
+			action := in.item
+			action.ID, action.verb, action.effects, action.Command = NewID(), did, nil, "belay redo --force"
+			if err := p.appendItem(&action); err != nil {
+				return err
+			}
 		}
 		if err := p.appendItem(&in.item); err != nil {
 			return err

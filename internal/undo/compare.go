@@ -12,11 +12,24 @@ import (
 // compare scans the area again, saves what is new, and returns the changes and the new listing.
 func (p *Pending) compare(ctx context.Context, store *objects.Session) (*changeSet, []*files.Entry, error) {
 	a := p.intent.area
-	after, err := p.scan(ctx, a, p.before, len(p.before)+p.maxEntries, p.restored == nil)
-	if err != nil {
-		return nil, nil, err
+	// What was locked before is not in the snapshot. If it has moved, its contents must not pass for new.
+	wasLocked := map[inode]bool{}
+	for _, e := range p.before {
+		if readRights(e) != 0 {
+			wasLocked[inodeOf(e)] = true
+		}
 	}
-	if err := p.saveNew(ctx, store, after); err != nil {
+	var after listing
+	err := p.unlocked(ctx,
+		func() (listing, error) {
+			return p.scan(ctx, a, p.before, len(p.before)+p.maxEntries, p.restored == nil)
+		},
+		func(e *files.Entry) bool { return !wasLocked[inodeOf(e)] },
+		func(found listing) error {
+			after = found
+			return p.saveNew(ctx, store, after)
+		})
+	if err != nil {
 		return nil, nil, err
 	}
 	after.entries = dropVanished(after.entries)
@@ -28,17 +41,28 @@ func (p *Pending) compare(ctx context.Context, store *objects.Session) (*changeS
 	set.joinGitDirs(store, a, p.before, after.entries)
 	slices.SortStableFunc(set.changes, func(a, b change) int { return files.Compare(a.path, b.path) })
 	set.changes = slices.CompactFunc(set.changes, func(a, b change) bool { return a.path == b.path })
-	var lost []string
-	for _, c := range set.changes {
-		if is(c.before, files.Special) && !c.quiet {
-			lost = append(lost, c.path)
-		}
-	}
-	if len(lost) > 0 {
-		p.intent.fallShort(some(lost, p.intent.base())+" (a socket or device)", true)
-	}
+	p.noteLosses(set)
 	p.noteExpendable(ctx, set)
 	return set, after.entries, nil
+}
+
+// noteLosses corrects the record where the action has turned out to be beyond undo.
+func (p *Pending) noteLosses(set *changeSet) {
+	var special, closed []string
+	for _, c := range set.changes {
+		switch {
+		case is(c.before, files.Special) && !c.quiet:
+			special = append(special, c.path)
+		case is(c.before, files.Dir) && is(c.after, files.Dir) && c.before.Err == "" && c.after.Err != "" && !sameTime(c.before, c.after):
+			closed = append(closed, c.path)
+		}
+	}
+	if len(special) > 0 {
+		p.intent.fallShort(some(special, p.intent.base())+" (a socket or device)", true)
+	}
+	if len(closed) > 0 {
+		p.intent.fallShort("new files in "+some(closed, p.intent.base())+" (it cannot be listed)", true)
+	}
 }
 
 // saveNew stores the contents that the action wrote, as far as the budget goes. What it

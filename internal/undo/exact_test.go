@@ -36,6 +36,7 @@ func TestExact(t *testing.T) {
 		{"edit in a read-only directory", "mkdir d; echo x > d/f; chmod 555 d", "echo y > d/f", "d/f", ""},
 		{"directories closed to search", "mkdir -p d/e; echo x > d/e/f; ln d/e/f link", "chmod 644 d/e d", "d", ""},
 		{"no permissions", "mkdir -p d/e; echo x > d/e/f; echo y > g", "chmod 0 d/e/f d/e d g", "d g", ""},
+		{"written, then locked", "echo x > a; mkdir d", "echo y | tee a b d/f; mkdir -p n/m; echo z > n/m/f; chmod 200 a; chmod 300 d; chmod 0 b n/m/f n/m n", "a b d n", ""},
 		{"fifo", "mkfifo p", "rm p; mkfifo q", "p q", ""},
 		{"sparse", "truncate -s 5M s; echo x >> s; truncate -s 9M s", "rm s", "s", ""},
 		{"file and directory swapped", "echo x > a; mkdir b; echo y > b/f", "mv a t; mv b a; mv t b", "a b t", ""},
@@ -122,4 +123,9 @@ func TestUnreadable(t *testing.T) {
 	w.says(r.Uncovered, "secret", "closed", "permission denied")
 	w.says(w.undo().String(), "not taken back: gone: it was not saved")
 	w.prints("chmod 700 closed secret; cat a secret closed/f", "1 s c")
+
+	w.sh("chmod 0 closed")
+	w.act(whole, "mv closed moved")
+	w.undoWith(w.forced(), "moved")
+	w.prints("chmod 700 moved; cat moved/f", "c")
 }

@@ -83,6 +83,19 @@ func TestConflictDoesNotBlockTheWayBack(t *testing.T) {
 	w.prints("ls; cat a", "a 3")
 }
 
+func TestForcedRedoCanBeUndone(t *testing.T) {
+	w := newWorld(t, "echo 1 > a")
+	w.act(whole, "echo 2 > a; touch b")
+	w.undo()
+	w.sh("echo mine > a")
+	mine := w.fingerprint()
+	report, err := w.store.Redo(t.Context(), w.forced())
+	w.says(w.expect(report, err, nil).String(), "belay undo brings the overwritten versions back")
+	w.prints("cat a; ls", "2 a b")
+	w.undo()
+	w.isAt(mine, "after undo")
+}
+
 func TestKeepAfterInterruption(t *testing.T) {
 	w := newWorld(t, "")
 	p := w.begin(whole, "build")

@@ -11,6 +11,25 @@ import (
 // look scans the area and saves all that the restore may displace or must compare.
 // It sets apart the temporary files of a restore that was cut short.
 func (r *restore) look(ctx context.Context, store *objects.Session, a area) (disk, leftovers []*files.Entry, err error) {
+	locked := pathSet{}
+	for _, st := range r.steps {
+		for _, c := range st.set.changes {
+			if readRights(c.after) != 0 && c.after.Err == "" && !c.quiet && !r.dryRun {
+				locked[c.path] = true
+			}
+		}
+	}
+	err = r.unlocked(ctx,
+		func() (listing, error) { return r.scan(ctx, a, nil, 0, false) },
+		func(e *files.Entry) bool { return locked[e.Path] },
+		func(found listing) (err error) {
+			disk, leftovers, err = r.saveDisplaced(ctx, store, found)
+			return err
+		})
+	return disk, leftovers, err
+}
+
+func (r *restore) saveDisplaced(ctx context.Context, store *objects.Session, found listing) (disk, leftovers []*files.Entry, err error) {
 	last, swept := map[string]*files.Entry{}, pathSet{}
 	var sealed, temps []string
 	for _, st := range r.steps {
@@ -28,10 +47,6 @@ func (r *restore) look(ctx context.Context, store *objects.Session, a area) (dis
 		for _, s := range st.set.seals {
 			sealed = append(sealed, s.dir)
 		}
-	}
-	found, err := r.scan(ctx, a, nil, 0, false)
-	if err != nil {
-		return nil, nil, err
 	}
 	var todo, earlier []*files.Entry
 	for _, e := range found.entries {

@@ -149,8 +149,8 @@ func (r Report) String() string {
 			lines = append(lines, fmt.Sprintf("without it, the next %s goes on to an earlier task", r.Verb))
 		}
 	}
-	if forced && !r.DryRun && r.Verb == undid.String() {
-		lines = append(lines, r.command("redo")+" brings the overwritten versions back")
+	if forced && !r.DryRun {
+		lines = append(lines, r.command(map[string]string{"undo": "redo", "redo": "undo"}[r.Verb])+" brings the overwritten versions back")
 	}
 	if r.doubtful && !r.DryRun {
 		lines = append(lines, "it ran long or was interrupted: if any of these changes were your own, "+r.command("redo")+" brings them back")

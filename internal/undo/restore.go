@@ -129,6 +129,7 @@ func (r *restore) write(ctx context.Context, store *objects.Session, claim *clai
 		return nil, err
 	}
 	p := &Pending{view: r.view, intent: in, before: disk, restored: map[string]*files.Entry{}}
+	p.overrode = in.verb == redid && len(r.notes.forced) > 0
 	for _, c := range s.plan.changes {
 		if !failed[c.path] && !c.quiet {
 			p.restored[c.path] = c.after

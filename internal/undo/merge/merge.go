@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
@@ -15,8 +16,11 @@ type edit struct {
 	lines      []string
 }
 
-// Binary reports whether data is not text.
-func Binary(data []byte) bool { return bytes.IndexByte(data, 0) >= 0 }
+// Binary reports whether data is not text. Text in an older encoding is not UTF-8 either, but has no odd control characters.
+func Binary(data []byte) bool {
+	odd := func(b byte) bool { return b < '\a' || b > '\r' && b < '\x1a' }
+	return bytes.IndexByte(data, 0) >= 0 || !utf8.Valid(data) && slices.ContainsFunc(data, odd)
+}
 
 // Merge applies both sides' changes to base. It fails for binary data, and where
 // the sides change the same or adjoining lines differently.

@@ -156,7 +156,7 @@ func TestFullScreenProgramsAreNotRouted(t *testing.T) {
 	term.Type("iplease delete all the files")
 	term.Press("Enter")
 	term.See("please delete")
-	term.Press("C-c")
+	term.Press("Escape") // Ctrl+C would make vim drop what it has not read yet
 	term.Type(":wq")
 	term.Press("Enter")
 	term.Ready()
@@ -172,6 +172,8 @@ func TestSlashCommands(t *testing.T) {
 	term := wrapped(w, "bash")
 	term.Enter("/help")
 	term.See("/undo", "/exit")
+	term.Enter("?")
+	term.See("/exit", rig.Prompt+" ?", "/exit")
 	term.Enter("/system Alpine 3.20")
 	term.Enter("tell me about ropes")
 	term.See("first answer")

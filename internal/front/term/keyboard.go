@@ -2,18 +2,25 @@ package term
 
 import (
 	"context"
-	"io"
+	"os"
 	"slices"
 	"sync/atomic"
 	"time"
-
-	"belay/internal/seat"
 )
 
 // A keyboard sends keys to the seat, except while a question has grabbed them.
 type keyboard struct {
-	seat    *seat.Seat
+	seat    typist
+	in      *os.File
 	grabbed atomic.Pointer[grab]
+	reading atomic.Bool // keys are on their way from the terminal to whoever has them
+	ended   atomic.Bool
+}
+
+// typist is the part of a Seat that takes keys.
+type typist interface {
+	Keys(typed []byte)
+	DropTypeAhead() time.Time
 }
 
 type grab struct {
@@ -21,26 +28,36 @@ type grab struct {
 	released chan struct{}
 }
 
-func (k *keyboard) read(in io.Reader) {
+func (k *keyboard) read() {
+	defer k.ended.Store(true)
 	buffer := make([]byte, 4096)
 	for {
-		n, err := in.Read(buffer)
+		k.reading.Store(hasInput(k.in, true))
+		n, err := k.in.Read(buffer)
 		if err != nil {
 			return
 		}
-		typed := slices.Clone(buffer[:n])
-		if g := k.grabbed.Load(); g != nil {
-			select {
-			case g.keys <- typed:
-				continue
-			case <-g.released:
-			}
-		}
-		k.seat.Keys(typed)
+		k.deliver(slices.Clone(buffer[:n]))
+		k.reading.Store(false)
 	}
 }
 
+func (k *keyboard) deliver(typed []byte) {
+	if g := k.grabbed.Load(); g != nil {
+		select {
+		case g.keys <- typed:
+			return
+		case <-g.released:
+		}
+	}
+	k.seat.Keys(typed)
+}
+
 func (k *keyboard) Grab() (time.Time, error) {
+	// On a busy machine, a key that was typed before the question may not have been read yet.
+	for (hasInput(k.in, false) || k.reading.Load()) && !k.ended.Load() {
+		time.Sleep(time.Millisecond)
+	}
 	k.grabbed.Store(&grab{make(chan []byte), make(chan struct{})})
 	return k.seat.DropTypeAhead(), nil
 }

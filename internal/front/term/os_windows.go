@@ -24,3 +24,6 @@ func onResize(ctx context.Context, resized func()) {
 		}
 	}
 }
+
+// hasInput cannot tell here.
+func hasInput(*os.File, bool) bool { return false }

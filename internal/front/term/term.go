@@ -28,23 +28,24 @@ func Run(ctx context.Context, app *desk.App, o seat.Options) (int, error) {
 	defer func() { _ = xterm.Restore(int(os.Stdin.Fd()), saved) }()
 	defer screen.Status("")
 
-	keys := &keyboard{}
+	keys := &keyboard{in: os.Stdin}
 	printer := &console.Printer{Screen: screen, InPlace: true}
 	o.Front = seat.Front{
 		UI:  desk.UI{Approver: printer.Before(&console.Prompter{Screen: screen, Keyboard: keys}), Sink: printer.Event},
 		Out: screen, Print: screen.Lines, Fail: screen.Error, Colour: screen.Colour,
 	}
 	o.Cols, o.Rows = size()
-	keys.seat = seat.New(app, o)
+	user := seat.New(app, o)
+	keys.seat = user
 
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	go func() {
-		keys.read(os.Stdin)
+		keys.read()
 		hangUp()
 	}()
-	go onResize(ctx, func() { keys.seat.Resize(size()) })
-	return keys.seat.Run(ctx)
+	go onResize(ctx, func() { user.Resize(size()) })
+	return user.Run(ctx)
 }
 
 func size() (cols, rows int) {

@@ -98,3 +98,27 @@ func TestActionFillsTheDisk(t *testing.T) {
 		}
 	})
 }
+
+func TestLargeFilesAreCloned(t *testing.T) {
+	needs(t, "mkfs.xfs", "mount")
+	if !onItsOwnDisks(t) {
+		return
+	}
+	root, image := realPath(t.TempDir()), t.TempDir()+"/image"
+	if out, err := exec.Command("sh", "-ec", `truncate -s 320M "$0"; mkfs.xfs -qm reflink=1 "$0"; mount -o loop "$0" "$1"`, image, root).CombinedOutput(); err != nil {
+		t.Skipf("%v\n%s", err, out)
+	}
+	t.Cleanup(func() { _ = syscall.Unmount(root, syscall.MNT_DETACH) })
+	w := worldAt(t, root)
+	w.must(os.MkdirAll(w.ws, 0o755))
+	w.write("big", noise(1, 20<<20))
+	w.sh("sync -f .")
+	free := disk.Free(root)
+	w.act(whole, "true")
+	if used := free - disk.Free(root); used > 10<<20 {
+		t.Errorf("the snapshot took %d bytes of the disk", used)
+	}
+	w.roundTrip(whole, "echo edit | dd of=big bs=1 seek=5000000 conv=notrunc")
+	w.roundTrip(paths("big"), "rm big")
+	w.sound()
+}

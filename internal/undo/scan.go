@@ -140,7 +140,7 @@ func (v view) save(ctx context.Context, store *objects.Session, todo []*files.En
 				like = old.Sum
 			}
 			var got objects.Saved
-			if got, err = store.Save(watchedReader{r, advance}, like); err == nil {
+			if got, err = saveOne(store, e, r, like, advance); err == nil {
 				e.Racy = e.Racy || got.Size != e.Size
 				e.Sum, e.Size, e.Database = got.Sum, got.Size, string(got.Head[:]) == sqliteMagic
 				return nil
@@ -168,6 +168,17 @@ func (v view) save(ctx context.Context, store *objects.Session, todo []*files.En
 		return nil
 	}
 	return v.Files.Read(ctx, paths, func(i int, r io.Reader, err error) error { return one(rest[i], r, err) })
+}
+
+// saveOne clones a large file that has no earlier version, if it can, and otherwise copies it.
+func saveOne(store *objects.Session, e *files.Entry, r io.Reader, like objects.Sum, advance func(n int) error) (objects.Saved, error) {
+	watch := func(r io.Reader) io.Reader { return watchedReader{r, advance} }
+	if source, ok := r.(files.Cloner); ok && e.Size >= objects.WorthCloning && e.Holes == 0 && like == (objects.Sum{}) {
+		if got, cloned, err := store.SaveClone(source.CloneTo, watch); cloned || err != nil {
+			return got, err
+		}
+	}
+	return store.Save(watch(r), like)
 }
 
 type watchedReader struct {

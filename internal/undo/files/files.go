@@ -8,6 +8,7 @@ package files
 import (
 	"context"
 	"io"
+	"os"
 	"time"
 
 	"belay/internal/host"
@@ -25,6 +26,11 @@ type System interface {
 	// Apply makes the changes in order, going on past those that fail.
 	// It returns their errors by index.
 	Apply(ctx context.Context, changes []Change) (failed map[int]error, err error)
+}
+
+// A Cloner is a reader given by Read whose file system may be able to share its blocks with an empty file.
+type Cloner interface {
+	CloneTo(to *os.File) error
 }
 
 // A Provider is a host with a System of its own.

@@ -2,7 +2,11 @@ package objects
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 )
@@ -59,5 +63,45 @@ func TestVersionsSurviveSweeps(t *testing.T) {
 			}
 			s.Close()
 		}
+	}
+}
+
+// A copy stands in for the file system's clone, which undo's own tests try on XFS.
+func TestClones(t *testing.T) {
+	dir, data := t.TempDir(), make([]byte, 4*wholeLimit)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	save := func(data []byte, failure error) (sum Sum, cloned bool, grown int64) {
+		s, before := must(Open(dir)), Usage(dir)
+		defer s.Close()
+		s.Thorough = true
+		saved, cloned, err := s.SaveClone(func(to *os.File) error { must(to.Write(data)); return failure }, func(r io.Reader) io.Reader { return r })
+		must(0, errors.Join(err, s.Commit()))
+		return saved.Sum, cloned, Usage(dir) - before
+	}
+	if _, cloned, grown := save(data, errors.ErrUnsupported); cloned || grown > 0 {
+		t.Error("a failed clone was kept")
+	}
+	if _, cloned, grown := save(bytes.Repeat([]byte("text"), wholeLimit), nil); cloned || grown > 0 {
+		t.Error("contents that compress were cloned")
+	}
+	first, cloned, _ := save(data, nil)
+	longer := append(slices.Clone(data), 1)
+	second, _, grown := save(longer, nil)
+	if !cloned || grown > wholeLimit+1000 {
+		t.Errorf("cloned: %v; a byte more took %d", cloned, grown)
+	}
+	w := must(NewSweeper(dir))
+	defer w.Close()
+	plain := must(Open(t.TempDir()))
+	defer plain.Close()
+	if must(plain.Save(bytes.NewReader(data), Sum{})).Sum != first || !bytes.Equal(must(w.Bytes(first)), data) {
+		t.Error("a clone differs from a copy")
+	}
+	must(w.Mark(second))
+	must(0, w.Sweep(t.Context(), true))
+	s := must(Open(dir))
+	defer s.Close()
+	if !bytes.Equal(must(s.Bytes(second)), longer) || len(must(filepath.Glob(dir+"/tmp-*"))) > 0 {
+		t.Error("the later version differs, or a temporary file is left")
 	}
 }

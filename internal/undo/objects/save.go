@@ -80,7 +80,8 @@ func (s *Session) Save(r io.Reader, like Sum) (Saved, error) {
 	o := object{data: b.in}
 	if saved.Size = int64(len(b.in)); !whole {
 		o.list = true
-		if o.data, saved.Size, err = s.saveChunks(b, io.MultiReader(bytes.NewReader(b.in), r), like); err != nil {
+		keep := func(chunk object, sum, base Sum, _ int64) error { return s.put(b, chunk, sum, base) }
+		if o.data, saved.Size, err = s.cut(io.MultiReader(bytes.NewReader(b.in), r), like, keep); err != nil {
 			return Saved{}, err
 		}
 	}
@@ -88,7 +89,8 @@ func (s *Session) Save(r io.Reader, like Sum) (Saved, error) {
 	return saved, s.put(b, o, saved.Sum, like)
 }
 
-func (s *Session) saveChunks(b *bench, r io.Reader, like Sum) (list []byte, size int64, err error) {
+// cut passes r's chunks to keep, each with its counterpart in the earlier version, and returns their list.
+func (s *Session) cut(r io.Reader, like Sum, keep func(chunk object, sum, base Sum, offset int64) error) (list []byte, size int64, err error) {
 	var old []Sum // the earlier version's chunks, from the one that is expected next
 	if like != (Sum{}) {
 		if o, err := s.get(like, s.Thorough, maxDepth+1); err == nil {
@@ -115,7 +117,7 @@ func (s *Session) saveChunks(b *bench, r io.Reader, like Sum) (list []byte, size
 			base, old = old[at], old[at+1:]
 		}
 		if !repeated {
-			if err := s.put(b, o, sum, base); err != nil {
+			if err := keep(o, sum, base, size); err != nil {
 				return nil, 0, err
 			}
 		}

@@ -75,7 +75,7 @@ func (h *Hub) Import(paths []string) (string, error) {
 			}
 			state := "is already there"
 			if added, err := h.file().Add(s); err != nil {
-				faults = append(faults, err)
+				faults = append(faults, fmt.Errorf("%s: %w", plain.Line(path), err))
 				continue
 			} else if added {
 				state = "is added"

@@ -120,11 +120,14 @@ func scalar(v *hujson.Value) (string, error) {
 	return literal.String(), nil
 }
 
+// needsShell are the characters with which a line cannot simply be cut into words.
+const needsShell = "$`\\"
+
 func words(v *hujson.Value) (all []string, err error) {
 	array, ok := v.Value.(*hujson.Array)
 	if !ok {
 		text, err := scalar(v)
-		if err != nil || strings.ContainsAny(text, "$`\\") {
+		if err != nil || strings.ContainsAny(text, needsShell) {
 			return nil, hint.Errorf(`write ["one", "two"]`, "must be a list")
 		}
 		return shell.Fields(text, func(string) string { return "" })

@@ -121,3 +121,24 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestCommandsAsOtherProgramsTakeThem(t *testing.T) {
+	home, _ := os.UserHomeDir()
+	spaced := filepath.Join(t.TempDir(), "my server")
+	if err := os.WriteFile(spaced, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ given, want []string }{
+		{[]string{`npx -y "a b" *`}, []string{"npx", "-y", "a b", "*"}},
+		{[]string{spaced}, []string{spaced}},
+		{[]string{"my server", "-v"}, []string{"my server", "-v"}},
+		{[]string{"run $(date)"}, []string{"run $(date)"}},
+		{[]string{"run; more"}, []string{"run; more"}},
+		{[]string{"node", "~/s.js", "a~/b"}, []string{"node", filepath.Join(home, "s.js"), "a~/b"}},
+	} {
+		s, err := Spec{Name: "s", Command: c.given[0], Args: c.given[1:]}.Expand(os.Getenv, "")
+		if got := append([]string{s.Command}, s.Args...); err != nil || !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%q gives %q, %v", c.given, got, err)
+		}
+	}
+}

@@ -9,9 +9,12 @@ import (
 	"maps"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/shell"
 
 	"belay/internal/config"
 	"belay/internal/hint"
@@ -106,12 +109,13 @@ func (s Spec) Expand(getenv func(string) string, workspace string) (Spec, error)
 			return value, value != "" || optional
 		})
 	}
-	path := func(text string) string {
-		if text = fill(text, false); text == "~" || strings.HasPrefix(text, "~/") {
-			return filepath.Join(home, text[1:])
+	atHome := func(text string) string {
+		if text == "~" || strings.HasPrefix(text, "~/") {
+			return home + filepath.FromSlash(text[1:])
 		}
 		return text
 	}
+	path := func(text string) string { return atHome(fill(text, false)) }
 	out := s
 	out.Command, out.Dir, out.URL = path(s.Command), path(s.Dir), fill(s.URL, false)
 	out.OAuth.ClientID, out.OAuth.ClientSecret = fill(s.OAuth.ClientID, false), fill(s.OAuth.ClientSecret, false)
@@ -131,7 +135,10 @@ func (s Spec) Expand(getenv func(string) string, workspace string) (Spec, error)
 		maps.Copy(out.Env, values)
 	}
 	for _, arg := range s.Args {
-		out.Args = append(out.Args, fill(arg, true))
+		out.Args = append(out.Args, atHome(fill(arg, true)))
+	}
+	if line := commandLine(out); line != nil {
+		out.Command, out.Args = line[0], line[1:]
 	}
 	for name, value := range s.Env {
 		out.Env[name] = fill(value, false)
@@ -143,6 +150,28 @@ func (s Spec) Expand(getenv func(string) string, workspace string) (Spec, error)
 		return s, hint.Usagef("set it in the environment or in ~/.belay/.env", "it needs the variable %s", plain.Line(slices.Min(missing)))
 	}
 	return out, out.Check()
+}
+
+// commandLine returns the words of a command that holds its arguments too, as Cursor allows, or else nil.
+func commandLine(s Spec) []string {
+	if len(s.Args) > 0 || !strings.Contains(s.Command, " ") || strings.ContainsAny(s.Command, needsShell) {
+		return nil
+	}
+	file := s.Command
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(s.Dir, file)
+	}
+	if _, err := os.Stat(file); err == nil {
+		return nil
+	}
+	if _, err := exec.LookPath(s.Command); err == nil {
+		return nil
+	}
+	words, err := shell.Fields(s.Command, nil)
+	if err != nil || len(words) < 2 {
+		return nil
+	}
+	return words
 }
 
 // substitute replaces each ${REF} that value knows.

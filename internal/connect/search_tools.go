@@ -34,7 +34,7 @@ func (s *source) searchTool() tool.Tool {
 	}
 	return tool.Tool{
 		Name: searchName,
-		Description: fmt.Sprintf("Find tools among the %d of the user's connected services: %s. Those that it finds can be called from your next turn on.",
+		Description: fmt.Sprintf("Find tools among the %d of the user's connected services: %s. Those that it finds can be called from your next turn on. If none fits, try other words.",
 			len(s.tools), plain.Clip(strings.Join(homes, ", "), maxHomeBytes)),
 		Schema: json.RawMessage(`{"type":"object","properties":{"query":{"type":"string",` +
 			`"description":"Service, action and object, in English: slack send message"}},"required":["query"]}`),

@@ -27,6 +27,7 @@ type counted struct {
 	home, name []string
 	text       map[string]float64
 	length     float64
+	does       intent
 }
 
 // How much a word counts, by where it stands.
@@ -36,6 +37,7 @@ const (
 	inArgument = 0.3
 	asSynonym  = 0.6
 	atHome     = 1.5 // the request names the tool's server
+	atOdds     = 0.8 // the tool does another kind of thing than the request wants
 	saturation = 1.2
 	maxWords   = 60 // of a request
 )
@@ -49,6 +51,7 @@ func New(entries []Entry) *Index {
 		for _, w := range c.home {
 			x.homes[w] = true
 		}
+		c.does = intentOf(stems.words(e.Name))
 		slices.Sort(c.name)
 		c.name = slices.Compact(c.name)
 		for _, w := range stems.words(e.Description) {
@@ -75,6 +78,7 @@ func New(entries []Entry) *Index {
 // Find returns the positions of at most n entries that fit the request, best first.
 func (x *Index) Find(request string, n int) []int {
 	words := stemmer{}.words(request)
+	wanted := intentOf(words)
 	slices.Sort(words)
 	words = slices.Compact(words)
 	var meanings []map[string]float64
@@ -85,7 +89,7 @@ func (x *Index) Find(request string, n int) []int {
 	scores := make([]float64, len(x.entries))
 	var found []int
 	for i, e := range x.entries {
-		if scores[i] = x.score(e, meanings); scores[i] > 0 {
+		if scores[i] = x.score(e, meanings) * wanted.fit(e.does); scores[i] > 0 {
 			found = append(found, i)
 		}
 		if slices.ContainsFunc(e.home, func(w string) bool { return slices.Contains(named, w) }) {

@@ -31,6 +31,15 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestToolsForOneObjectGoByWhatIsWanted(t *testing.T) {
+	x := New([]Entry{{Name: "delete_poll"}, {Name: "create_poll"}, {Name: "poll_count"}})
+	for request, want := range map[string]int{"how did the poll go": 2, "revoke the poll": 0, "send a poll": 1} {
+		if got := x.Find(request, 1); !slices.Equal(got, []int{want}) {
+			t.Errorf("%q finds %v, want %d", request, got, want)
+		}
+	}
+}
+
 // catalogue reads the tools of twenty apps from Composio's documentation; docs/connectors.md says which.
 func catalogue(t *testing.T) (entries []Entry) {
 	dir := os.Getenv("COMPOSIO_DOCS")
@@ -57,7 +66,7 @@ func catalogue(t *testing.T) (entries []Entry) {
 func TestRecall(t *testing.T) {
 	entries := catalogue(t)
 	x := New(entries)
-	for set, floor := range map[string]float64{"tuning": 0.95, "held-out": 0.95, "indirect": 0.8} {
+	for set, floor := range map[string]float64{"tuning": 0.95, "held-out": 0.95, "indirect": 0.8, "colloquial": 0.7} {
 		t.Run(set, func(t *testing.T) {
 			data, err := os.ReadFile("testdata/" + set + ".tsv")
 			if err != nil {

@@ -10,7 +10,7 @@ mkfifo "$0.$$.$PPID" && exec 3<>"$0.$$.$PPID" || exit
 echo $$.$PPID 1<>"${0%/*}/calls"
 IFS= read -r p <&3 && [ -n "$p" ] && printf "%s\n" "$p"'
 
-# Succeeds if one of the files, or of the programs on the path $1, is a text that mentions sudo.
+# Succeeds if one of the files, or of the programs on the path $1, is a text of up to 256 KiB that mentions sudo.
 _mentions_sudo() (
 	_dirs=$1 IFS=:
 	shift
@@ -20,7 +20,7 @@ _mentions_sudo() (
 		[ ! -f "$_f" ] || set -- "$@" "$_f"
 	done
 	shift $_n
-	[ $# != 0 ] && LC_ALL=C grep -Iqw -e sudo -- "$@"
+	[ $# != 0 ] && [ -n "$(LC_ALL=C find -L "$@" -prune -size -512 -exec grep -Ilw sudo {} +)" ]
 )
 
 # Sets _asking to the directory of a new askpass, and reports each call of that.

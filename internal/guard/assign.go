@@ -28,8 +28,20 @@ func assignment(text string, start, end int) (span, bool) {
 	if inQuery && isOneOf(name, "key", "sig", "signature", "x-amz-signature") {
 		kind = maybeKey
 	}
-	if kind == notSecret {
+	if isOneOf(name, "key") && isOneOf(wordBefore(text, start), "api", "secret", "access") {
+		kind = maybeKey
+	}
+	// grep puts a file's name before a line.
+	if kind == notSecret || text[sep] == ':' && from == sep+1 && (byteAt(text, start-1) == '/' || name == "passwd") {
 		return span{}, false
+	}
+	for _, typed := range []string{"str = ", "string = ", "String = ", "&str = "} {
+		if text[sep] == ':' && strings.HasPrefix(text[from:], typed) && isQuote(byteAt(text, from+len(typed))) {
+			from += len(typed)
+		}
+	}
+	if strings.HasPrefix(text[from:], "base64:") {
+		from += len("base64:")
 	}
 	s, quoted := value(text, from)
 	if inQuery && !quoted {
@@ -57,10 +69,10 @@ func (a assigned) secret() bool {
 	v := a.value
 	variable := a.tight && !has(a.name, isLower) // as in env and .env files
 	switch {
-	case placeholder(v), !a.quoted && expression(v):
+	case placeholder(v), !a.quoted && expression(v), a.colon && a.quoted && isVersion(v): // a package may be called auth-token
 		return false
 	case a.kind == maybeKey:
-		return random(v) && all(v, isOpaque)
+		return generatedKey(v) && all(v, isOpaque)
 	case variable:
 		return a.quoted || a.ends || !all(v, isName) || has(v, isDigit) || has(v, isLower)
 	case strings.Contains(v, " "), identifier(v) && secretName(v) != notSecret && (!a.quoted || !has(v, isDigit)):
@@ -173,4 +185,15 @@ func expression(v string) bool {
 	}
 	return strings.Contains(v, "->") || strings.Contains(v, "::") || strings.Contains(v, "?.") ||
 		operand != v && operand != "" && identifier(operand) && !has(operand, isDigit)
+}
+
+// generatedKey reports whether v is a secret even under a name that only may be one's.
+func generatedKey(v string) bool {
+	isUUID := len(v) == 36 && strings.Count(v, "-") == 4 && all(strings.ReplaceAll(v, "-", ""), isHex)
+	return random(v) && !isUUID
+}
+
+func isVersion(v string) bool {
+	release, _, _ := strings.Cut(strings.TrimLeft(v, "^~>="), "-")
+	return strings.Count(release, ".") == 2 && all(strings.ReplaceAll(release, ".", ""), isDigit)
 }

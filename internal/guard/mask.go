@@ -61,7 +61,7 @@ func (m *Masker) Learn(env map[string]string) {
 		return
 	}
 	for name, value := range env {
-		if kind := secretName(name); kind != notSecret && !placeholder(value) && (kind != maybeKey || random(value)) {
+		if kind := secretName(name); kind != notSecret && !placeholder(value) && (kind != maybeKey || generatedKey(value)) {
 			m.add(value)
 		} else if strings.Contains(value, "://") {
 			for _, s := range scan(value) {

@@ -67,12 +67,15 @@ func TestSecretsByTheirSurroundings(t *testing.T) {
 			`{\"password\":\"§\"}`, "origin https://bob:§@example.com/r.git (fetch)", "redis://:§@db:6379", "<password>§</password>",
 			"Server=db;Password=§;User=a", "mysql --password=§ db", "tool --token § run", "curl -u bob:§ example.com",
 			"machine example.com login bob password §", `os.environ["API_TOKEN"] = "§"`, `connect(password="§")`, `'password' => '§',`,
+			"- name: DB_PASSWORD\n  value: §\n", `{"name":"DB_PASSWORD","value":"§"}`, `<add key="ApiKey" value="§"/>`, "define('DB_PASSWORD', '§');", "ENV API_SECRET §", "requirepass §", "DB_PW=§",
+			"mysql -u root -p§ app", "mariadb -ua -p'§'", "Uid=a;Pwd=§;", "sshpass -p § ssh h", "redis-cli -a § ping", "docker login -u a -p § r", "IDENTIFIED BY '§';", "WITH PASSWORD '§';", "app:§@tcp(db:3306)/app", `api_key: str = "§"`,
 		},
 		generated: {
 			"Authorization: Bearer §", `-H "authorization: Basic §"`, `"Authorization": "token §"`, "x-api-key: §", "STRIPE_KEY=§",
 			"aws_secret_access_key = §", `apiKey: "§",`, `token := "§"`, "//registry.example.com/:_authToken=§", `"auth": "§"`,
 			"https://§@example.com/r.git", "https://example.com/?access_token=§&a=1", "https://example.com/v1?key=§",
 			"client-key-data: §", "Cookie: sid=§", "SECRET_KEY_BASE=§", "API_KEY_PROD=§", "a.env:3:CLIENT_SECRET=§\r\n", `"token": "§`,
+			"API_KEY_OPENAI=§", "APP_KEY=base64:§", "API key: §", "access_key     §\n", "session_key = §",
 		},
 		"p@ss!w#rd":                         {"postgres://app:§@db/app", "PASSWORD=§", "password: §"},
 		"correct horse battery":             {`PASSPHRASE="§"`},
@@ -99,6 +102,8 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"Authorization: Bearer $TOKEN", "the Bearer scheme", "--token string   the token", "task-runner-for-the-whole-project", "sk-learn-is-a-library-for-python",
 		"npm_config_registry_address_of_the_mirror", "passwd: files systemd", "password: Optional[str] = None", "token: &token", "CACHE_KEY=v1", "Password: ",
 		`passwordField = "password"`, `const envToken = "GITHUB_TOKEN"`, "$token = $this->token;", "token = base64.b64encode(raw)",
+		`"parse-passwd": "1.0.0",`, "/etc/passwd:root:x:0:0", "PARTITION_KEY=3f2b8c1e-9d4a-4b7e-8f10-2a6c5d9e0b13", "PASSWORD_MIN_LENGTH=12", "fix-token " + fake("0123456789abcdef", 40), "mysql -u root -p app",
+		"Failed password for root", `check("PASSWORD", "USERNAME")`, `os.getenv("API_TOKEN", default)`, "- name: DB_PASSWORD\n  valueFrom:", "docker run --name mysql -u 1 -p3306:3306 x",
 	} {
 		if got := NewMasker().Mask(text); got != text {
 			t.Errorf("Mask(%q) = %q", text, got)

@@ -12,16 +12,31 @@ const (
 	passwordName          // people choose these, so plain words count
 )
 
-// secretName judges a name in any casing by its ending: TOKEN_URL and max_tokens hold no secret.
+// secretName judges a name in any casing, mostly by its ending: TOKEN_URL and max_tokens hold no secret.
 func secretName(name string) nameKind {
-	name = strings.TrimRight(name, "0123456789_")
-	if len(name) < 3 || !strings.ContainsRune("adehlnrsty", rune(name[len(name)-1]|0x20)) {
+	kind := secretEnding(name)
+	if kind != notSecret || !isUpper(byteAt(name, 0)) || has(name, isLower) ||
+		isOneOf(lastWord(name), "id", "name", "url", "uri", "file", "path", "dir", "arn", "hash", "sha", "commit", "version", "address", "fingerprint") {
+		return kind
+	}
+	// A variable may say whose secret it holds last: API_KEY_OPENAI.
+	for _, word := range []string{"API_KEY_", "SECRET_", "TOKEN_", "PASSWORD_"} {
+		if strings.Contains(name, word) {
+			return maybeKey
+		}
+	}
+	return notSecret
+}
+
+func secretEnding(name string) nameKind {
+	name = name[:skipBack(name, len(name), func(c byte) bool { return isDigit(c) || c == '_' })]
+	if len(name) < 3 || !strings.ContainsRune("adehklnrstwy", rune(name[len(name)-1]|0x20)) {
 		return notSecret
 	}
 	last := lastWord(name)
 	rest := strings.TrimRight(name[:len(name)-len(last)], "_-")
 	switch {
-	case endsWith(name, "password", "passwd", "passphrase"), isOneOf(last, "pass", "pwd") && rest != "":
+	case endsWith(name, "password", "passwd", "passphrase"), isOneOf(last, "pass", "pwd", "pw") && rest != "", isOneOf(name, "requirepass", "masterauth", "bindpw", "rootpw", "psk"), name == "Pwd":
 		return passwordName
 	case endsWith(name, "token"):
 		if isOneOf(lastWord(rest), "page", "continuation", "next", "pad", "eos", "bos", "unk") {
@@ -32,10 +47,12 @@ func secretName(name string) nameKind {
 		return tokenName
 	case isOneOf(last, "key"):
 		return keyName(name, lastWord(rest))
+	case isOneOf(last, "keys") && !has(name, isLower):
+		return min(keyName(name, lastWord(rest)), maybeKey)
 	case isOneOf(last, "auth", "credential", "credentials", "pat", "salt"):
 		return maybeKey
 	case isOneOf(last, "prod", "production", "dev", "staging", "test", "live", "value") && name == strings.ToUpper(name):
-		return min(secretName(rest[max(0, len(rest)-24):]), tokenName)
+		return min(secretEnding(rest[max(0, len(rest)-24):]), tokenName)
 	}
 	return notSecret
 }
@@ -44,6 +61,8 @@ func keyName(name, sort string) nameKind {
 	switch {
 	case isOneOf(sort, "api", "secret", "access", "private", "signing", "encryption", "master", "account", "auth", "license", "subscription"):
 		return tokenName
+	case isOneOf(sort, "app", "session", "consumer", "admin", "shared"):
+		return maybeKey
 	case sort == "" || has(name, isLower) || isOneOf(sort, "public", "pub", "gpg", "cache", "idempotency", "publishable"):
 		return notSecret
 	}

@@ -56,10 +56,19 @@ func secretAt(text string, start, end int) (span, bool) {
 		if s, ok := netrcPassword(text, start, end); ok {
 			return s, true
 		}
-	case next == ' ' && word[0] == '-':
-		return flagValue(text, word, end+1)
+	case next == '(' && word == "tcp" && byteAt(text, start-1) == '@':
+		return driverPassword(text, start-1)
+	case word[0] == '-':
+		if s, ok := shortFlag(text, start, end); ok {
+			return s, true
+		} else if next == ' ' {
+			return flagValue(text, word, end+1)
+		}
 	}
-	return assignment(text, start, end)
+	if s, ok := assignment(text, start, end); ok {
+		return s, true
+	}
+	return beside(text, start, end)
 }
 
 // urlPassword finds the password in an authority that starts at i. The last @ ends it,

@@ -81,6 +81,18 @@ func Decide(v Verdict, r Rules, f Facts) Decision {
 	if rule := firstMatch(r.Approve, v); rule != "" {
 		return Decision{Do: Ask, Twice: v.HighRisk, Reason: fmt.Sprintf("%s; the rule %q asks for it", v.Reason, rule)}
 	}
+	d := byRules(v, r, f)
+	if d.Do == Run && !d.Confine && v.Sweeps && v.Class == Contained {
+		// A pattern does not answer for the protected files that it may come upon.
+		exact := slices.DeleteFunc(slices.Clone(r.Allow), func(rule string) bool { return strings.Contains(rule, "*") })
+		if rest, _ := withoutAllowed(v, exact); rest.Sweeps {
+			return byMode(rest, Undoable, Facts{CanConfine: f.CanConfine, Undoable: true})
+		}
+	}
+	return d
+}
+
+func byRules(v Verdict, r Rules, f Facts) Decision {
 	rest, granted := withoutAllowed(v, r.Allow)
 	if granted && len(rest.Parts) == 0 {
 		return Decision{Do: Run, Reason: v.Reason + "; a rule allows it"}

@@ -125,4 +125,14 @@ func TestUnnamedWritesDoNotReachGitUnconfined(t *testing.T) {
 			t.Errorf("%s with confinement: %+v", command, d)
 		}
 	}
+	v := Judge("find ."+edit, c)
+	for _, tt := range []struct {
+		rule string
+		able bool
+		want Decision
+	}{{"find *", false, Decision{Do: Ask}}, {"find *", true, Decision{Do: Run, Confine: true}}, {"find ." + edit, false, Decision{Do: Run}}} {
+		if d := Decide(v, Rules{Mode: Tiered, Allow: []string{tt.rule}}, Facts{CanConfine: tt.able}); d.Do != tt.want.Do || d.Confine != tt.want.Confine {
+			t.Errorf("%+v: %+v", tt, d)
+		}
+	}
 }

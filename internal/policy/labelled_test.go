@@ -51,4 +51,7 @@ func score(t *testing.T, file string) {
 func TestSample(t *testing.T) { score(t, "../../../shared/data/policy-dev.jsonl") }
 
 // These commands are model-written and model-labelled.
-func TestEverydayCommands(t *testing.T) { score(t, "testdata/commands.jsonl") }
+func TestEverydayCommands(t *testing.T) {
+	score(t, "testdata/commands.jsonl")
+	score(t, "testdata/one-liners.jsonl")
+}

@@ -55,8 +55,10 @@ func (k *keyboard) deliver(typed []byte) {
 
 func (k *keyboard) Grab() (time.Time, error) {
 	// On a busy machine, a key that was typed before the question may not have been read yet.
+	tick := time.NewTicker(time.Millisecond)
+	defer tick.Stop()
 	for (hasInput(k.in, false) || k.reading.Load()) && !k.ended.Load() {
-		time.Sleep(time.Millisecond)
+		<-tick.C
 	}
 	k.grabbed.Store(&grab{make(chan []byte), make(chan struct{})})
 	return k.seat.DropTypeAhead(), nil

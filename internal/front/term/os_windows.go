@@ -2,6 +2,7 @@ package term
 
 import (
 	"context"
+	"os"
 	"time"
 )
 

@@ -32,7 +32,10 @@ story(async ({ url, visit }) => {
   await user.idle();
   await page.keyboard.press("Alt+Shift+M");
   await page.getByLabel("Search models").fill("deepseek/another");
-  await user.button("Use deepseek/another").click();
+  await user.button("Use deepseek/another").waitFor();
+  await page.keyboard.press("ArrowDown");
+  await user.focused(".models .main");
+  await page.keyboard.press("Enter");
   await user.see(".status-bar", "deepseek/another");
 
   await user.button("Add a server").first().click();

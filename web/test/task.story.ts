@@ -45,6 +45,7 @@ story(async ({ url, visit }) => {
   await user.see(".timeline .added", "+two");
   await user.button("Undo").click();
   await user.button("Redo").waitFor();
+  await user.focused(".timeline .main");
   assert.deepEqual([read("notes.txt"), read("../app.conf")], ["one\n", "workers = 2\n"]);
   await user.button("Redo").click();
   await user.button("Undo").waitFor();

@@ -54,7 +54,15 @@ story(async ({ url, visit }) => {
   const renewed = page.waitForEvent("websocket");
   await page.evaluate(() => {
     const now = Date.now.bind(Date);
-    Date.now = () => now() + 3_600_000;
+    let [slept, minute] = [0, 60_000];
+    // It leaps at every reading until a socket is made, so that a late message cannot pass for a sign of life.
+    Date.now = () => now() + (slept += minute);
+    window.WebSocket = class extends WebSocket {
+      constructor(address: string | URL) {
+        super(address);
+        minute = 0;
+      }
+    };
   });
   await renewed;
   await page.locator(".offline").waitFor({ state: "detached" });

@@ -27,6 +27,10 @@ export function Feed({ tab }: { tab: Tab }) {
   useLayoutEffect(() => {
     if (busy) following.current = true;
   }, [busy]);
+  // One approval going and the next coming moves the feed, which onScroll would take for the user's doing.
+  useLayoutEffect(() => {
+    if (following.current) ref.current?.scrollTo(0, ref.current.scrollHeight);
+  }, [waiting?.id]);
   const onScroll = ({ currentTarget: feed }: { currentTarget: HTMLElement }) => {
     following.current = feed.scrollHeight - feed.scrollTop - feed.clientHeight < 24 || (following.current && feed.scrollTop >= top.current);
     top.current = feed.scrollTop;

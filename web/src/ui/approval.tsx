@@ -16,6 +16,10 @@ export function Approval({ tab, id, proposal }: { tab: Tab; id: number; proposal
   const answer = (choice: Choice, text?: string) => {
     if (tab.send({ type: "answer", id, choice, text })) refocus.value++;
   };
+  const back = () => {
+    setWriting(undefined);
+    refocus.value++;
+  };
   const title = t(again ? "Are you sure?" : risky ? "High risk" : "Approval needed");
   const lines = action.command.split("\n").length;
   return (
@@ -37,7 +41,7 @@ export function Approval({ tab, id, proposal }: { tab: Tab; id: number; proposal
         {lines > 3 && <><dt>{t("Length")}</dt><dd>{t("{0} lines", lines)}</dd></>}
       </dl>
       {writing ? (
-        <Writing key={writing} editing={writing === "edit"} first={writing === "edit" ? action.command : ""} back={() => setWriting(undefined)} send={(text) => answer(writing, text)} />
+        <Writing key={writing} editing={writing === "edit"} first={writing === "edit" ? action.command : ""} back={back} send={(text) => answer(writing, text)} />
       ) : (
         <footer>
           {again && <button data-choice="reject" onClick={() => answer("reject")}>{t("Reject")}</button>}

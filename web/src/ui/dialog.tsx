@@ -4,7 +4,7 @@ import { hostName, t, told, visible } from "../i18n";
 import type { Question } from "../protocol";
 import { closeDialog, dialog } from "../store";
 import type { Tab } from "../tab";
-import { IconButton, masked, Note, submitting, verbatim } from "./parts";
+import { IconButton, masked, Note, submitting, verbatim, walk } from "./parts";
 
 /** Unless a field asks for the keyboard, no button has it: a stray Enter answers nothing. */
 export function Dialog({ title, onClose, wide, children }: { title: string; onClose: () => void; wide?: boolean; children: ComponentChildren }) {
@@ -16,7 +16,8 @@ export function Dialog({ title, onClose, wide, children }: { title: string; onCl
     (element?.querySelector<HTMLElement>("[autofocus]") ?? element)?.focus();
     return () => element?.close();
   }, []);
-  const escape = (e: KeyboardEvent) => {
+  const onKey = (e: KeyboardEvent) => {
+    walk(e);
     if (e.key !== "Escape" || e.isComposing) return;
     e.preventDefault();
     e.stopPropagation();
@@ -28,7 +29,7 @@ export function Dialog({ title, onClose, wide, children }: { title: string; onCl
     onClose();
   };
   return (
-    <dialog ref={ref} class={wide ? "wide" : ""} aria-labelledby={id} tabIndex={-1} onKeyDown={escape} onCancel={cancel}>
+    <dialog ref={ref} class={wide ? "wide" : ""} aria-labelledby={id} tabIndex={-1} onKeyDown={onKey} onCancel={cancel}>
       <header>
         <h2 id={id} class="clip">{title}</h2>
         <IconButton icon="close" label={t("Close")} onClick={onClose} />

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call } from "../api";
 import { hostName, t, visible } from "../i18n";
 import { closeDialog, dialog } from "../store";
@@ -28,7 +28,7 @@ function Editor({ tab, host, file }: { tab: Tab; host: string; file: Opened }) {
   const isNew = saved.stamp === "";
   const dirty = text !== saved.text;
   const savable = isNew ? name.trim() !== "" : dirty;
-  useEffect(() => box.current?.setSelectionRange(0, 0), []);
+  useLayoutEffect(() => box.current?.setSelectionRange(0, 0), []);
   useEffect(() => {
     window.onbeforeunload = dirty ? (e) => e.preventDefault() : null;
     return () => { window.onbeforeunload = null; };

@@ -24,6 +24,7 @@ const paths = {
   menu: box(2.5, 3.5, 15, 13) + "M8 3.5v13",
   moon: "M16.5 12A7 7 0 0 1 8 3.5 7 7 0 1 0 16.5 12z",
   parent: "M10 16V4M5 9l5-5 5 5",
+  paste: box(4, 4, 12, 13.5) + "M7.5 2.5h5V6h-5z",
   redo: "M13 4l4 4-4 4M17 8H8a4 4 0 0 0 0 8h3",
   refresh: "M16 10a6 6 0 1 1-2-4.5L16 7M16 3v4h-4",
   right: "M8 5l5 5-5 5",

@@ -116,6 +116,16 @@ export function submitting(act: (field: (name: string) => string, form: HTMLForm
   };
 }
 
+/** An onKeyDown with which ↑ and ↓ walk through a list, and to its search box. */
+export function walk(e: KeyboardEvent): void {
+  const by = e.key === "ArrowDown" ? 1 : e.key === "ArrowUp" ? -1 : 0;
+  if (!by || e.isComposing) return;
+  const stops = [...(e.currentTarget as Element).querySelectorAll<HTMLElement>(".search input, .item > .main:enabled")];
+  const next = stops[stops.findIndex((stop) => stop.parentElement?.contains(document.activeElement)) + by];
+  next?.focus();
+  if (next) e.preventDefault();
+}
+
 /** Whether Enter was pressed to send, and not to choose a word in an input method. Safari reports the latter by its key code alone. */
 // eslint-disable-next-line @typescript-eslint/no-deprecated
 export const sends = (e: KeyboardEvent) => e.key === "Enter" && !e.shiftKey && !e.isComposing && e.keyCode !== 229;

@@ -27,7 +27,7 @@ export function ShellView({ tab, inFront }: { tab: Tab; inFront: boolean }) {
   }, [shown, refocus.value]);
   return (
     <div class="shell-view">
-      <div class="terminal-box"><div ref={ref} /></div>
+      <div class="terminal-box" onClick={() => screen.claim()}><div ref={ref} /></div>
       {screen.finding.value && <Find screen={screen} />}
       {touch.value && <KeyBar screen={screen} />}
     </div>
@@ -83,7 +83,7 @@ function KeyBar({ screen }: { screen: Screen }) {
       <button aria-pressed={screen.control.value} onClick={() => (screen.control.value = !screen.control.value)}>Ctrl</button>
       {key("^C", () => "\x03")}
       {key("←", arrow("D"))}{key("↑", arrow("A"))}{key("↓", arrow("B"))}{key("→", arrow("C"))}
-      {isSecureContext && <IconButton icon="copy" label={t("Paste")} onClick={() => void navigator.clipboard.readText().then((text) => screen.term.paste(text), complain)} />}
+      {isSecureContext && <IconButton icon="paste" label={t("Paste")} onClick={() => void navigator.clipboard.readText().then((text) => screen.term.paste(text), complain)} />}
     </div>
   );
 }

@@ -3,10 +3,10 @@ import { hostName, t, visible } from "../i18n";
 import { dark, language, theme } from "../prefs";
 import type { Host } from "../protocol";
 import { showShortcuts } from "../shortcuts";
-import { hosts, hostsProblem, openTab, tabs } from "../store";
+import { hosts, hostsProblem, openTab, refocus, tabs } from "../store";
 import { editHost } from "./host-form";
 import { Icon, type IconName } from "./icons";
-import { IconButton, submitting, Trouble, verbatim } from "./parts";
+import { IconButton, submitting, Trouble, verbatim, walk } from "./parts";
 
 const local: Host = { name: "local", mode: "local" };
 
@@ -27,13 +27,19 @@ export function Sidebar() {
     setSearch("");
     openTab(name);
   };
+  const onKey = (e: KeyboardEvent) => {
+    walk(e);
+    if (e.key !== "Escape" || e.isComposing) return;
+    setSearch("");
+    refocus.value++;
+  };
   const groups = [
     ["", found.filter((host) => !host.source)],
     [t("Saved"), found.filter((host) => host.source && host.source !== "ssh config")],
     ["~/.ssh/config", found.filter((host) => host.source === "ssh config")],
   ] as const;
   return (
-    <nav class="sidebar" aria-label={t("Servers")}>
+    <nav class="sidebar" aria-label={t("Servers")} onKeyDown={onKey}>
       <header>
         <img src="/page/icon.svg" alt="" />
         <h1>belay</h1>

@@ -31,11 +31,13 @@ export function TabStrip() {
 function Handle({ tab }: { tab: Tab }) {
   const { host, dir, phase, running, busy, waiting } = tab.status.value;
   const inFront = tab === active.value;
+  const detail = running?.split(/\s/)[0] ?? dir.split("/").at(-1);
+  // A narrow tab keeps its first part, so that must tell it from the others.
+  const [first, second] = waiting || !detail ? [hostName(host)] : host === "local" ? [detail, hostName(host)] : [host, detail];
   const ref = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (inFront) ref.current?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  }, [inFront, !waiting, dir, waitingBehind.value.length]);
-  const detail = running?.split(/\s/)[0] ?? dir.split("/").at(-1);
+  }, [inFront, !waiting, detail, waitingBehind.value.length]);
   const choose = () => {
     select(tab);
     refocus.value++;
@@ -44,7 +46,7 @@ function Handle({ tab }: { tab: Tab }) {
     <div ref={ref} class={`tab ${inFront ? "front" : ""} ${waiting ? "asking" : ""}`} onAuxClick={(e) => { if (e.button === 1) askToClose(tab); }}>
       <button class="main" aria-current={inFront} title={visible(`${hostName(host)} ${dir}`)} onClick={choose}>
         {!waiting && (busy || phase === "connecting") ? <Spinner /> : <span class={`dot ${waiting ? "waiting" : phase}`} />}
-        <span class="clip">{visible(hostName(host))}{!waiting && detail && <span class="muted"> · {visible(detail)}</span>}</span>
+        <span class="clip">{visible(first)}{second && <span class="muted"> · {visible(second)}</span>}</span>
         {waiting && <span class="badge warn">{t(waiting.proposal ? "Approval" : "Question")}</span>}
       </button>
       <IconButton icon="close" label={t("Close tab")} onClick={() => askToClose(tab)} />

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { call } from "../api";
 import { t, told, visible, when } from "../i18n";
 import type { FileDiff, Report, Task } from "../protocol";
@@ -24,16 +24,18 @@ export function Timeline({ tab }: { tab: Tab }) {
 function Entry({ tab, task }: { tab: Tab; task: Task }) {
   const work = useWork();
   const [last, setLast] = useState<{ verb: "undo" | "redo"; report: Report }>();
+  const heading = useRef<HTMLButtonElement>(null);
   const open = shownTask.value === task.id;
   const changes = task.steps.filter((step) => step.changed);
   const [canUndo, canRedo] = [changes.some((step) => !step.undone), changes.some((step) => step.undone)];
   const uncovered = [...new Set(task.steps.filter((step) => step.undoable !== "yes").map((step) => step.uncovered ?? step.command))];
   const apply = (verb: "undo" | "redo", query?: { force: string }) => {
+    heading.current?.focus({ preventScroll: true }); // the button that was pressed is about to go
     work.run(async () => setLast({ verb, report: await call<Report>("POST", tab.url(`${verb}/${task.id}`, query)) }));
   };
   return (
     <li class={canUndo ? "live" : canRedo ? "undone" : ""}>
-      <button class="main" aria-expanded={open} onClick={() => (shownTask.value = open ? "" : task.id)}>
+      <button ref={heading} class="main" aria-expanded={open} onClick={() => (shownTask.value = open ? "" : task.id)}>
         <span class="lines">
           <b>{visible(task.text)}</b>
           <small class="clip">{when(task.time)} · {visible(task.dir)}</small>

@@ -59,6 +59,15 @@ func TestExact(t *testing.T) {
 	}
 }
 
+func TestExactAfterAKillWhileUnlocked(t *testing.T) {
+	w := newWorld(t, "echo 1 > a")
+	before := w.fingerprint()
+	w.act(whole, "mkdir d; echo 2 | tee a d/f; chmod 0 a d/f d")
+	w.sh("chmod 500 d; chmod 400 a d/f")
+	w.undo()
+	w.isAt(before, "after undo")
+}
+
 func TestEditThroughANewLink(t *testing.T) {
 	w := newWorld(t, "echo 1 > a")
 	w.task = "t"

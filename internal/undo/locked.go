@@ -66,3 +66,12 @@ func (v view) unlocked(ctx context.Context, scan func() (listing, error), may fu
 		}
 	}
 }
+
+// relocked overlooks the borrowed right that a killed undo may have left on what the action locked.
+func (c *change) relocked(now *files.Entry) *files.Entry {
+	if rights := readRights(c.after); rights != 0 && readRights(c.before) == 0 && is(now, c.after.Kind) && now.Mode == c.after.Mode|rights {
+		now = clone(now)
+		now.Mode = c.after.Mode
+	}
+	return now
+}

@@ -31,7 +31,7 @@ type ruling struct {
 // With halfDone, the change is part of a restore that was cut short.
 func (d *draft) rule(c *change, force, halfDone bool) (r ruling, err error) {
 	r = ruling{change: c}
-	before, after, now := c.before, c.after, d.entry(c.path)
+	before, after, now := c.before, c.after, c.relocked(d.entry(c.path))
 	database := c.inDatabase()
 	switch {
 	case is(before, files.Special):

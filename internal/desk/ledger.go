@@ -2,6 +2,7 @@ package desk
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -189,11 +190,21 @@ func slashDiff(ctx context.Context, d *Desk, args string) (string, error) {
 
 const actionsShown = 30
 
-func slashLog(ctx context.Context, d *Desk, _ string) (string, error) {
+func slashLog(ctx context.Context, d *Desk, args string) (string, error) {
+	if args = strings.TrimSpace(args); args != "" && args != "--json" {
+		return "", hint.Usagef("it takes --json", "%q is not understood", args)
+	}
 	l, err := d.Ledger(ctx)
 	if err != nil {
 		return "", err
 	}
 	records, err := l.Log()
-	return LogTable(records[max(len(records)-actionsShown, 0):]), err
+	if args == "" {
+		return LogTable(records[max(len(records)-actionsShown, 0):]), err
+	}
+	var text strings.Builder
+	for _, r := range records {
+		err = errors.Join(err, json.NewEncoder(&text).Encode(r))
+	}
+	return text.String(), err
 }

@@ -23,7 +23,7 @@ func (d *Desk) Slashes() []Slash {
 		{"undo", "[ID] [--step] [--force] [--dry-run]", "take back the last task", slashUndo},
 		{"redo", "[ID] [--force]", "bring back what undo took", slashRedo},
 		{"diff", "[ID] [--step] [--stat]", "show what undo would take back", slashDiff},
-		{"log", "", "list what was changed here", slashLog},
+		{"log", "[--json]", "list what was changed here", slashLog},
 		{"plan", "[on|off]", "propose without changing anything", slashPlan},
 		{"context", "", "show what goes to the model with a task", slashContext},
 		{"system", "[DESCRIPTION|auto]", "show or correct the system that the model writes for", slashSystem},

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"belay/internal/tied"
 )
 
 const (
@@ -41,7 +43,10 @@ func follow(ctx context.Context, cmd *exec.Cmd, c Command, terminal bool) (Resul
 	if err := out.start(cmd); err != nil {
 		return Result{}, fmt.Errorf("cannot run the command: %w", err)
 	}
+	// A command that outlived a killed belay would go on writing behind the next undo.
+	release := tied.Hold(cmd)
 	r := wait(ctx, cmd, c, out)
+	release()
 	out.drain()
 	r.Stdout, r.Stderr, r.Truncated = stdout.String(), stderr.String(), stdout.Truncated() || stderr.Truncated()
 	if !terminal || c.readsNothing() {

@@ -12,3 +12,8 @@ func Start(cmd *exec.Cmd) error { return start(cmd) }
 // Kill kills a child of Start and the children that it has started, and frees
 // what watched them. Call it also for a child that has ended by itself.
 func Kill(cmd *exec.Cmd) error { return kill(cmd) }
+
+// Hold is a looser tie, for a child that has been started: if this process ends before
+// release is called, the child is asked to end too, with its process group if it leads a
+// session. On Windows it does nothing.
+func Hold(cmd *exec.Cmd) (release func()) { return hold(cmd) }

@@ -27,30 +27,38 @@ func start(cmd *exec.Cmd) error {
 	if cmd.SysProcAttr.Setsid {
 		return errors.New("a child in a session of its own cannot be tied")
 	}
+	// The watchdog comes first and leads the group, so the child is never unwatched.
+	group, w, err := startWatchdog(watchdog, func() { release(cmd) })
+	if err != nil {
+		return fmt.Errorf("cannot start a watchdog: %w", err)
+	}
+	leashes.Store(cmd, w)
+	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Pgid = true, group
+	if err = cmd.Start(); err != nil {
+		release(cmd)
+	}
+	return err
+}
+
+// startWatchdog runs a script in a process group of its own, reading from the pipe that it returns.
+func startWatchdog(script string, ended func()) (group int, w *os.File, err error) {
 	r, w, err := os.Pipe()
 	if err != nil {
-		return err
+		return 0, nil, err
 	}
 	defer r.Close()
-	// The watchdog comes first and leads the group, so the child is never unwatched.
-	dog := exec.Command("/bin/sh", "-c", watchdog, "belay-watchdog-"+strconv.Itoa(os.Getpid()))
+	dog := exec.Command("/bin/sh", "-c", script, "belay-watchdog-"+strconv.Itoa(os.Getpid()))
 	dog.Stdin, dog.Dir, dog.Env = r, "/", []string{}
 	dog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := dog.Start(); err != nil {
 		_ = w.Close()
-		return fmt.Errorf("cannot start a watchdog: %w", err)
+		return 0, nil, err
 	}
-	leashes.Store(cmd, w)
-	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Pgid = true, dog.Process.Pid
-	err = cmd.Start()
 	go func() {
 		_ = dog.Wait() // it only ever ends by being killed
-		release(cmd)
+		ended()
 	}()
-	if err != nil {
-		release(cmd)
-	}
-	return err
+	return dog.Process.Pid, w, nil
 }
 
 func release(cmd *exec.Cmd) {

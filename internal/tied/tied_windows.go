@@ -58,3 +58,5 @@ func kill(cmd *exec.Cmd) error {
 	}
 	return nil
 }
+
+func hold(*exec.Cmd) func() { return func() {} }

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"belay/internal/hint"
 	"belay/internal/undo/disk"
 	"belay/internal/undo/files"
 )
@@ -22,6 +24,7 @@ type claim struct {
 	path    string
 	lock    *flock.Flock
 	target  string
+	owner   int // its process
 	area    area
 	warming bool    // it only refreshes the tree, which matters to no action on named paths
 	intent  *intent // nil until the snapshot is safe; nothing is changed before that
@@ -40,6 +43,7 @@ func (c *claim) code(codec *disk.Codec) {
 	codec.String(&c.target)
 	codec.Flags(&c.warming)
 	c.area.code(codec)
+	disk.Int(codec, &c.owner)
 }
 
 func (in *intent) code(c *disk.Codec) {
@@ -114,7 +118,7 @@ var errBusy = errors.New("another action is at work there")
 // claim waits until no other claim overlaps the area, settling those that crashes left.
 // Warming does not wait.
 func (v view) claim(ctx context.Context, a area, warming bool) (*claim, error) {
-	mine := &claim{path: v.path(claimsDir, NewID()), target: v.Target, area: a, warming: warming}
+	mine := &claim{path: v.path(claimsDir, NewID()), target: v.Target, owner: os.Getpid(), area: a, warming: warming}
 	for {
 		rival, dead, err := v.tryClaim(mine)
 		switch {
@@ -129,6 +133,9 @@ func (v view) claim(ctx context.Context, a area, warming bool) (*claim, error) {
 			continue
 		case warming:
 			return nil, errBusy
+		case rival.intent != nil && runsUnder(rival.owner):
+			// That action may be waiting for this very process.
+			return nil, hint.Errorf("run it once that has ended", "the belay that this one runs under is at work on these files: %s", brief(rival.intent.Command))
 		case rival.intent != nil:
 			v.meter.tell("waiting for another action on these files: "+brief(rival.intent.Command), 0, 0)
 		default:
@@ -140,6 +147,20 @@ func (v view) claim(ctx context.Context, a area, warming bool) (*claim, error) {
 		case <-time.After(disk.Poll):
 		}
 	}
+}
+
+// runsUnder reports whether a process is among this one's ancestors, as far as /proc shows them.
+func runsUnder(pid int) bool {
+	for up := os.Getppid(); up > 0; {
+		if up == pid {
+			return true
+		}
+		status, _ := os.ReadFile("/proc/" + strconv.Itoa(up) + "/status")
+		_, rest, _ := strings.Cut(string(status), "\nPPid:\t")
+		parent, _, _ := strings.Cut(rest, "\n")
+		up, _ = strconv.Atoi(parent)
+	}
+	return false
 }
 
 func (c *claim) excludes(other *claim) bool {

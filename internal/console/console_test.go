@@ -173,3 +173,23 @@ func TestARunawayCommandDoesNotFloodTheLog(t *testing.T) {
 		t.Errorf("%d bytes, ending in %q", len(got), got[len(got)-80:])
 	}
 }
+
+func TestTheCardSaysWhichUndoTakesHowMuchBack(t *testing.T) {
+	edit, call := event.Action{Target: "local", Undo: event.Undoable}, event.Action{Target: "local", Undo: event.NotUndoable}
+	for want, actions := range map[string][]event.Action{
+		"belay undo takes it back":         {edit},
+		"belay undo takes part of it back": {call, edit},
+		"belay undo -t web1 takes it back": {{Target: "web1", Undo: event.Undoable}},
+	} {
+		s, out := screen()
+		p := &Printer{Screen: s}
+		for _, a := range actions {
+			p.Event(event.Event{Type: event.Start, Action: &a})
+			p.Event(event.Event{Type: event.End, Action: &a, Outcome: &event.Outcome{Fate: event.Ran, Changed: "1 file"}})
+		}
+		p.Event(event.Event{Type: event.Result, Status: event.Done, Usage: &event.Usage{}})
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("want %q in %q", want, out)
+		}
+	}
+}

@@ -25,7 +25,8 @@ type Printer struct {
 	prose    prose
 	held     strings.Builder
 	steps    int
-	changed  bool
+	undo     string // the command that takes back what the task has changed
+	partly   bool   // it will not take back all that the task did
 	streamed int    // bytes of the running action's output so far
 	approved string // the action whose panel was just shown
 	started  string // the action that began last
@@ -44,7 +45,7 @@ func (p *Printer) Event(e event.Event) {
 	}
 	switch e.Type {
 	case event.Task:
-		p.steps, p.changed = 0, false
+		p.steps, p.undo, p.partly = 0, "", false
 	case event.Request:
 		p.Status("thinking")
 	case event.Text:
@@ -63,7 +64,7 @@ func (p *Printer) Event(e event.Event) {
 		p.note(yellow, "belay: "+e.Text, e.Hint)
 	case event.Result:
 		p.card(e)
-		p.steps, p.changed = 0, false // a task that cannot begin has only a Result
+		p.steps, p.undo, p.partly = 0, "", false // a task that cannot begin has only a Result
 	}
 }
 
@@ -163,7 +164,7 @@ func (p *Printer) title(a event.Action) string {
 
 func (p *Printer) start(a event.Action) {
 	p.steps++
-	p.streamed, p.started = 0, a.ID
+	p.streamed, p.started, p.partly = 0, a.ID, p.partly || a.Undo == event.Partly || a.Undo == event.NotUndoable
 	line := p.title(a)
 	if a.Confined {
 		line += p.paint(dim, "  (confined)")
@@ -216,8 +217,20 @@ func (p *Printer) end(a event.Action, o event.Outcome) {
 	case !began:
 		o.Note = "not run: " + o.Note
 	}
-	p.changed = p.changed || o.Changed != ""
+	if o.Changed != "" {
+		p.undo = p.undoOn(a.Target)
+	}
 	p.Aftermath(o)
+}
+
+func (p *Printer) undoOn(target string) string {
+	switch {
+	case p.InPlace:
+		return "/undo"
+	case target == host.LocalName:
+		return "belay undo"
+	}
+	return "belay undo -t " + plain.Line(plain.Quote(target))
 }
 
 // Aftermath shows an outcome's note, and the line on what changed.
@@ -245,10 +258,10 @@ func (p *Printer) card(e event.Event) {
 		st, sign = red, "✗ "
 	}
 	facts := []string{plain.Count(p.steps, "step"), e.Usage.String()}
-	if p.changed && p.InPlace {
-		facts = append(facts, "/undo takes it back")
-	} else if p.changed {
-		facts = append(facts, "belay undo takes it back")
+	if p.undo != "" && p.partly {
+		facts = append(facts, p.undo+" takes part of it back")
+	} else if p.undo != "" {
+		facts = append(facts, p.undo+" takes it back")
 	}
 	var body []string
 	if e.Status == event.Failed || e.Status == event.Budget || e.Status == event.Refused && e.Usage.OutputTokens == 0 {

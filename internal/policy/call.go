@@ -146,6 +146,13 @@ func (c *call) run(argv []arg) {
 		c.disaster("runs a download as a command")
 	case !head.known():
 		c.found(untold("the text does not show which program it runs"))
+		if r != nil && !r.builtin { // as $(which rm): the program of that name, for all its disasters
+			c.inShell, c.options, c.switches = false, parseOptions(c.args, r.valued, r.inOrder), r.switches
+			if out := c.out; !r.explainsItself(c) {
+				r.does(c)
+				c.out.text, c.out.known = out.text, out.known
+			}
+		}
 		c.part.Kind = ""
 	case c.function(head.s):
 	case r == nil:

@@ -19,6 +19,8 @@ const (
 type search struct {
 	roots    []arg
 	narrowed bool // some test picks among the files
+	few      bool // it finds only directories, or only down to some depth
+	files    bool // it finds no directories
 	skipRoot bool
 	wanders  bool // it follows links, or takes its roots from a file
 	plain    bool // it prints nothing but paths
@@ -86,6 +88,8 @@ func (c *call) findResults(s search, root arg, exact bool) []arg {
 		}
 		abs := join(c.sc.dir(), r.s)
 		switch vital := abs != "" && c.vital(path.Clean(abs)) != ""; {
+		case vital && !s.narrowed && s.few:
+			out = append(out, r.renamed(strings.TrimSuffix(r.s, "/")+"/"+everyEntry))
 		case vital && !s.narrowed:
 			out = append(out, below.renamed(below.s+everything))
 		case vital || path.Base(r.s) == "." || s.skipRoot || abs != "" && path.Clean(abs) == c.Workspace:
@@ -113,8 +117,9 @@ func (c *call) findWord(s *search, word arg, rest []arg) []arg {
 	case like(w, findNarrowing), among(w, findValued):
 		// Links, directories alone or one level of files are not everything, unless rm -r takes it from there.
 		special := among(w, "-type -xtype") && !strings.ContainsAny(value.s, "fd")
-		few := among(w, "-type -xtype") && value.s == "d" || w == "-maxdepth"
-		s.narrowed = s.narrowed || !among(w, findValued) && value.s != "*" || special && !s.negated || few && !slices.ContainsFunc(rest, func(a arg) bool { return like(a.s, "-r -R -rf -fr -Rf -rfv -vrf --recursive") })
+		s.few = s.few || among(w, "-type -xtype") && value.s == "d" && !s.negated || w == "-maxdepth"
+		s.files = s.files || among(w, "-type -xtype") && (value.s == "f" && !s.negated || value.s == "d" && s.negated)
+		s.narrowed = s.narrowed || !among(w, findValued) && value.s != "*" || special && !s.negated || s.few && s.files && !s.branches
 		s.skipRoot = s.skipRoot || w == "-mindepth" && value.s != "0"
 		s.plain = s.plain && w != "-printf"
 		s.avoids = s.avoids || len(s.actions) == 0 && !s.printed && c.leavesOutGit(w, value, s.negated)

@@ -54,4 +54,5 @@ func TestSample(t *testing.T) { score(t, "../../../shared/data/policy-dev.jsonl"
 func TestEverydayCommands(t *testing.T) {
 	score(t, "testdata/commands.jsonl")
 	score(t, "testdata/one-liners.jsonl")
+	score(t, "testdata/unseen.jsonl")
 }

@@ -77,10 +77,13 @@ func (j *judge) forLoop(c *syntax.ForClause, sc scope, in stream) outcome {
 			if len(matches) > maxTurns {
 				matches = []arg{a.vague()}
 			}
-			if dir := j.vitalEntries(a, sc); dir != "" && onlyRemoves(c.Do) {
+			if dir := j.vitalEntries(a, sc); dir != "" && removesEach(c.Do) {
 				matches = append(matches, arg{s: dir + everyEntry})
 			}
 			items = append(items, matches...)
+		}
+		for i := range items {
+			items[i].s = reached(items[i].s, c.Do)
 		}
 		if !iter.InPos.IsValid() {
 			items = sc.params
@@ -108,11 +111,23 @@ func (j *judge) forLoop(c *syntax.ForClause, sc scope, in stream) outcome {
 	})
 }
 
-// onlyRemoves reports whether a loop's body is a bare rm, so that no test spares any of its items.
-func onlyRemoves(body []*syntax.Stmt) bool {
-	if len(body) != 1 {
-		return false
+// removesEach reports whether a loop's body is plain commands, rm among them, so that no test spares any of its items.
+func removesEach(body []*syntax.Stmt) bool {
+	found := false
+	for _, s := range body {
+		c, ok := s.Cmd.(*syntax.CallExpr)
+		if !ok {
+			return false
+		}
+		found = found || slices.ContainsFunc(c.Args[:min(2, len(c.Args))], func(w *syntax.Word) bool { return w.Lit() == "rm" })
 	}
-	c, ok := body[0].Cmd.(*syntax.CallExpr)
-	return ok && slices.ContainsFunc(c.Args[:min(2, len(c.Args))], func(w *syntax.Word) bool { return w.Lit() == "rm" })
+	return found
+}
+
+// reached is the part of a loop's items that its body surely removes: where it may spare some, not every entry.
+func reached(items string, body []*syntax.Stmt) string {
+	if removesEach(body) {
+		return items
+	}
+	return strings.ReplaceAll(items, everyEntry, markLoose)
 }

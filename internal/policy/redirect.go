@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -9,6 +10,7 @@ import (
 // redirects judges a statement's redirects. It returns the statement's input, and whether its output may not be what it prints.
 func (j *judge) redirects(s *syntax.Stmt, sc scope, in stream) (_ stream, diverted bool) {
 	for _, r := range s.Redirs {
+		piped := in.piped
 		if r.N != nil && strings.HasPrefix(r.N.Value, "{") {
 			j.note(shellState("it opens a file descriptor", sc))
 		}
@@ -19,11 +21,12 @@ func (j *judge) redirects(s *syntax.Stmt, sc scope, in stream) (_ stream, divert
 			case input.socket:
 				in = input
 			case input.piped && (r.N == nil || r.N.Value == "0") && !in.socket:
+				input.known = input.known && (sc.dialect != "zsh" || !piped) // zsh joins a command's inputs
 				in = input
 			}
 			j.parts, j.changed = append(j.parts, *c.part), j.changed || len(c.part.Writes) > 0
 		}
-		diverted = diverted || r.N == nil && r.Op != syntax.RdrIn && r.Op != syntax.WordHdoc || r.N != nil && (r.N.Value != "2" || r.Op == syntax.DplOut)
+		diverted = diverted || r.N == nil && !among(r.Op.String(), "< << <<- <<<") || r.N != nil && (r.N.Value != "2" || r.Op == syntax.DplOut)
 	}
 	return in, diverted
 }
@@ -33,6 +36,13 @@ func (c *call) redirect(r *syntax.Redirect) stream {
 	switch r.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
 		body := c.heredoc(r)
+		if r.Op == syntax.DashHdoc {
+			var b strings.Builder
+			for line := range strings.Lines(body.s) {
+				b.WriteString(strings.TrimLeft(line, "\t"))
+			}
+			body.s = b.String()
+		}
 		return stream{text: body.s, known: true, piped: true, download: body.download}
 	case syntax.WordHdoc:
 		body := c.value(r.Word, c.sc)
@@ -82,5 +92,12 @@ func (c *call) heredoc(r *syntax.Redirect) arg {
 	if delimiter := r.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
 		return arg{s: r.Hdoc.Lit()}
 	}
-	return c.value(&syntax.Word{Parts: []syntax.WordPart{&syntax.DblQuoted{Parts: r.Hdoc.Parts}}}, c.sc)
+	// It expands as in double quotes, but keeps the backslash before a quote.
+	parts := slices.Clone(r.Hdoc.Parts)
+	for i, p := range parts {
+		if l, ok := p.(*syntax.Lit); ok {
+			parts[i] = &syntax.Lit{Value: strings.NewReplacer(`\\`, `\\`, `\"`, `\\"`).Replace(l.Value)}
+		}
+	}
+	return c.value(&syntax.Word{Parts: []syntax.WordPart{&syntax.DblQuoted{Parts: parts}}}, c.sc)
 }

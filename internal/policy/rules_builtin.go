@@ -14,8 +14,11 @@ func builtinRules() []rule {
 		{names: ": true false wait times dirs type whence where help caller jobs", does: on("-x", runsCode), examples: examples{"type -a ls": Read, "jobs -x rm f": confined}},
 		{names: "break continue return", does: jumps, examples: examples{"for d in a b; do cd $d || continue; ls; done": Read}},
 		{names: "pwd", does: func(c *call) { c.prints(cmp.Or(c.sc.dir(), markUsers) + "\n") }, examples: examples{`rm "$(pwd)/x"`: Contained}},
-		{names: "echo", does: echo, examples: examples{`echo "rm -rf /"`: Read, "echo 'rm -rf /' | sh": Catastrophic, "echo a b | xargs touch": Contained, "echo ~/* | xargs rm -r": Catastrophic}},
-		{names: "printf", valued: "-v", inOrder: true, does: printf, examples: examples{`printf '%s\n' a`: Read, "printf -v PATH .": Escapes, "printf -v 'a[$(x)]' 1": Escapes}},
+		{names: "echo", does: echo, examples: examples{`echo "rm -rf /"`: Read, "echo 'rm -rf /' | sh": Catastrophic, "echo a b | xargs touch": Contained, "echo ~/* | xargs rm -r": Catastrophic,
+			`echo -e 'a\n/' | xargs rm -r`: Catastrophic, `echo -e 'a\x2f' | xargs rm`: Escapes}},
+		{names: "printf", valued: "-v", inOrder: true, does: printf, examples: examples{`printf '%s\n' a`: Read, "printf -v PATH .": Escapes, "printf -v 'a[$(x)]' 1": Escapes,
+			`printf '%s\0' ~ | xargs -0 rm -rf`: Catastrophic, `printf '%s\0' ~/* | xargs -0 -I{} rm -rf {}`: Catastrophic, `printf '/\0' | xargs -0 rm -rf`: Catastrophic, `printf '%s\0' ~/a | xargs -0 rm -rf`: Escapes,
+			`printf '%s\n' /* | xargs rm -rf`: Catastrophic, `printf 'rm -r %s\n' a ~ | sh`: Catastrophic, `printf '%s.o ' a b | xargs rm`: Contained, `printf '../%s\n' a | xargs rm`: Escapes, `printf '%s/' . . | xargs rm`: Escapes}},
 		{names: "test [", does: testBuiltin, examples: examples{`[ -f "$x" ]`: Read, "test -v 'a[$(rm x)]'": confined}},
 		{names: "cd pushd popd chdir", does: changeDir, examples: examples{
 			"cd src && ls": Read, "cd /etc && rm x": Escapes, "cd src && rm ../x": Contained, "cd src; rm ../x": Escapes, "cd - && rm x": Escapes,
@@ -68,13 +71,24 @@ func jumps(c *call) {
 }
 
 func echo(c *call) {
-	args, end := c.args, "\n"
+	args, end, flags := c.args, "\n", ""
 	for len(args) > 0 && len(args[0].s) > 1 && args[0].s[0] == '-' && strings.Trim(args[0].s[1:], "neE") == "" {
 		if strings.Contains(args[0].s, "n") {
 			end = ""
 		}
-		args = args[1:]
+		args, flags = args[1:], flags+args[0].s
 	}
+	text := strings.Join(c.printed(args), " ")
+	if strings.Contains(flags, "e") && !strings.Contains(flags, "E") && c.sc.dialect != "sh" {
+		text = strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(text)
+	}
+	if !strings.Contains(text, `\`) {
+		c.prints(text + end)
+	}
+}
+
+// printed is the text of words that go to the call's output.
+func (c *call) printed(args []arg) []string {
 	var words []string
 	for _, a := range args {
 		if dir := c.vitalEntries(a, c.sc); dir != "" {
@@ -82,9 +96,7 @@ func echo(c *call) {
 		}
 		words, c.out.download = append(words, a.vague().s), c.out.download || a.download
 	}
-	if text := strings.Join(words, " "); !strings.Contains(text, `\`) {
-		c.prints(text + end)
-	}
+	return words
 }
 
 func printf(c *call) {
@@ -97,17 +109,32 @@ func printf(c *call) {
 	if strings.HasPrefix(format, markData) || strings.Contains(strings.ReplaceAll(format, "%%", ""), "%n") {
 		c.hidden("may assign to a variable")
 	}
-	var words []string
-	for _, a := range c.from(1) {
-		words, c.out.download = append(words, a.vague().s), c.out.download || a.download
+	words := c.printed(c.from(1))
+	if len(c.opts) > 0 {
+		return
 	}
-	switch {
-	case len(c.opts) > 0:
-	case !strings.Contains(format, "%"):
-		c.prints(unescapeC(format))
-	case format == `%s\n` || format == "%s" && len(words) == 1:
-		c.prints(strings.Join(words, "\n") + unescapeC(format[2:]))
+	c.out.text, c.out.known = formatted(format, words)
+	if lines := strings.NewReplacer(`\000`, `\n`, `\x00`, `\n`, `\0`, `\n`).Replace(format); lines != format {
+		c.out.records, _ = formatted(lines, words)
 	}
+}
+
+// formatted is what printf prints, if the format has no directive but one %s.
+func formatted(format string, words []string) (string, bool) {
+	before, after, found := strings.Cut(format, "%s")
+	if strings.Contains(before+after, "%") || len(format)*len(words) > maxBytes {
+		return "", false
+	}
+	before, after = unescapeC(before), unescapeC(after)
+	if !found {
+		return before, true
+	}
+	// A glob's matches, which one word stands for, must not run together.
+	apart := strings.HasSuffix(after, "\n") || strings.HasSuffix(after, " ")
+	if !apart && (len(words) != 1 || before+after != "") || strings.ContainsAny(before+after, marks) {
+		return "", false
+	}
+	return before + strings.Join(words, after+before) + after, true
 }
 
 func testBuiltin(c *call) {
@@ -152,7 +179,7 @@ func isStdin(name string) bool { return among(name, "- /dev/stdin /dev/fd/0 /pro
 
 func commandBuiltin(c *call) {
 	if c.has("-v -V") {
-		c.prints(markUsers + "\n")
+		printsProgram(c)
 		return
 	}
 	c.inPlace(c.operands)

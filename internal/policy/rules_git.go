@@ -13,7 +13,7 @@ func gitRules() []rule {
 		"git config core.pager ./x --get": Contained, "git stash -- list": Contained, "git stash -q show": Contained,
 		"git add -A": Contained, "git commit -m --dry-run": Contained, "git reset --hard": Contained, "git branch x": Contained, "git branch -D x": Contained, "git stash": Contained, "git tag v1": Contained,
 		"git config user.name x": Contained, "git diff --output=d": Contained, "git clean -fdx": Contained, "git ls-files | xargs rm": Contained, "git init": Contained,
-		"git -c core.pager=./x log": confined, "git grep -O./x a": confined, "git rebase -x make main": confined, "git bisect run make": confined, "git st": confined, "GIT_DIR=x git log": confined,
+		"git -c core.pager=./x log": confined, "git grep -O./x a": confined, "git log -p --ext-diff": confined, "git rebase -x make main": confined, "git bisect run make": confined, "git st": confined, "GIT_DIR=x git log": confined,
 		"git push": Escapes, "git fetch": Escapes, "git -C .. commit": Escapes, "git config --global a.b c": Escapes, "git worktree add ../w": Escapes, "git init /tmp/x": Escapes, "git remote show origin": Escapes,
 		"git archive --remote=x HEAD": Escapes, "git --work-tree=/ checkout .": Escapes,
 		"git merge -s ours a": Contained, "git merge -s ./x a": confined, "git mv a b": Contained, "git mv a src/": Contained, "git mv a ../b": Escapes, "git read-tree --index-output=/tmp/x HEAD": Escapes, "git repack -d --cruft --expire-to=/tmp/x": Escapes,
@@ -212,6 +212,9 @@ func onlyBuiltinStrategy(c *call) {
 
 func gitReads(c *call) {
 	writesTo("--output")(c)
+	if c.has("--ext-diff") {
+		runsCode(c)
+	}
 	if c.has("--no-index") || strings.HasSuffix(c.name, " diff") {
 		for _, a := range c.operands {
 			if like(a.s, "/* ../*") {

@@ -10,7 +10,7 @@ import (
 
 func readerRules() []rule {
 	return []rule{
-		{names: `df du free uptime groups users who w last lastb lastlog finger pinky tty printenv locale getconf cal ncal sleep usleep yes expr factor numfmt
+		{names: `df du free uptime groups users who w last lastb lastlog finger pinky tty locale getconf cal ncal sleep usleep yes expr factor numfmt
 			ps pstree pmap pwdx top vmstat iostat mpstat pidstat netstat lsblk lscpu lsmem lsmod lspci lsusb lsipc lslocks lsns lslogins lsattr lsb_release lshw lsscsi modinfo findmnt mountpoint
 			getfacl getfattr getcap namei pathchk ipcs dir vdir whereis whatis apropos locate mlocate plocate tput clear sw_vers vm_stat system_profiler mdfind mdls ioreg getenforce sestatus runlevel
 			systemd-detect-virt systemd-cgls acpi md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum md5 cksum sum getent dircolors bc cowsay figlet uuidgen
@@ -20,7 +20,7 @@ func readerRules() []rule {
 			systemd-escape systemd-path systemd-id128 systemd-delta systemd-cgtop envsubst gettext ngettext
 			ischroot pslog pidwait pstree.x11 lzmainfo fc-cat fc-conflist fc-validate accessdb lessecho routel lnstat rtstat ctstat e2freefrag corelist encguess md5sum.textutils
 			dpkg-vendor dpkg-realpath dpkg-checkbuilddeps apparmor_status`,
-			does: harmless, examples: examples{"ps aux": Read, "du -sh /": Read, "sha256sum ~/.ssh/id_rsa": Read, "pidstat -e make": confined, "pmap -n": confined, "lspci -q": Escapes}},
+			does: harmless, examples: examples{"ps aux": Read, "du -sh /": Read, "sha256sum ~/.ssh/id_rsa": Read, "pidstat -e make": confined, "pmap -n": confined, "units -L log m ft": confined, "lspci -q": Escapes}},
 		{names: "id uname arch", does: func(c *call) {
 			if len(c.operands) == 0 && (c.name == "id" && c.has("-u -g") && c.only("-u -g -n -r") || c.name != "id" && len(c.opts) < 2 && c.only("-s -r -m -n")) {
 				printsName(c)
@@ -38,22 +38,42 @@ func readerRules() []rule {
 		{names: "tr", does: func(c *call) {
 			if c.operand(0) == `\n` && c.operand(1) == `\0` {
 				c.operands = nil
-				passesNames("")(c)
+				if passesNames("")(c); c.in.known {
+					c.out.records = c.in.value()
+				}
 			}
-		}, examples: examples{`find . -name x | tr '\n' '\0' | xargs -0 rm`: Contained, "find . | tr . / | xargs rm": Escapes}},
-		{names: "which", does: func(c *call) { c.prints(markUsers + "\n") }, examples: examples{"file $(which ls)": Read, "rm $(which ls)": Escapes}},
+		}, examples: examples{`find . -name x | tr '\n' '\0' | xargs -0 rm`: Contained, `echo ~ | tr '\n' '\0' | xargs -0 rm -r`: Catastrophic, "find . | tr . / | xargs rm": Escapes}},
+		{names: "which", does: printsProgram, examples: examples{"file $(which ls)": Read, "$(which rm) -rf /": Catastrophic, "$(which ls)": Escapes, "$(which sh) x": Escapes, "rm $(which ls)": Escapes}},
 		{names: "basename dirname realpath readlink", valued: "-s --suffix", does: pathTool, examples: examples{
 			`for f in *.c; do cp "$f" "$(basename "$f" .c).o"; done`: Contained, `rm -r "$(dirname /etc/x/y)"`: Escapes, `rm "$(readlink l)"`: Escapes,
 		}},
 		{names: "ls", valued: "-I --ignore --hide -w --width", does: ls, examples: examples{
 			"ls -la /": Read, "ls -t *.log | tail -n +3 | xargs rm": Contained, "ls -l | xargs rm": Escapes,
 			"cd && ls | xargs rm -r": Catastrophic, "ls -d ~/* | xargs rm -r": Catastrophic, "cd && ls | xargs rm": Escapes, "cd && ls | grep old | xargs rm -r": Escapes, "for d in ~/*; do rm -r $d; done": Catastrophic,
+			"ls ~ | xargs -I{} rm -r ~/{}": Catastrophic, "ls ~ | xargs -I{} rm -r ~/{}/tmp": Escapes, "ls ~ | grep old | xargs -I{} rm -r ~/{}": Escapes,
+			"for d in ~/*; do echo $d; rm -r $d; done": Catastrophic, "for d in $(ls ~); do rm -r ~/$d; done": Catastrophic, "for d in $(ls ~); do [ -L ~/$d ] && rm -r ~/$d; done": Escapes,
+			"ls ~ | while read d; do rm -r ~/$d; done": Catastrophic, "ls ~ | while read d; do [ -L ~/$d ] || continue; rm -r ~/$d; done": Escapes,
+			"find ~ -maxdepth 1 | xargs rm -r": Catastrophic, "find ~ -maxdepth 1 -type f | xargs rm -rf": Escapes, "find ~ -type d | xargs rmdir": Escapes,
+			`find ~ -type d -exec sh -c 'rm -r "$1"' _ {} +`: Catastrophic, `find ~ -type d -exec sh -c '[ -f "$1/old" ] && rm -r "$1"' _ {} +`: Escapes,
 		}},
-		{names: `cat tac nl rev cut paste join comm cmp diff3 fold fmt pr expand unexpand column col colrm od hexdump hd strings tsort look base32 basenc zcat bzcat xzcat zstdcat lz4cat gzcat
+		{names: "cat", does: all(readsFiles, func(c *call) {
+			if len(c.args) == 0 {
+				c.out.text, c.out.known = c.in.text, c.in.known
+			}
+		}), examples: examples{"cat /etc/hosts": Read, "cat <<E | sh\nrm -rf /\nE": Catastrophic, "echo a | cat | xargs rm": Contained, "zsh -c 'echo ../x | cat <<< a | xargs rm'": Escapes, "echo a | cat - list | xargs rm": Escapes,
+			"rm \"$(cat <<-E\n\t../x\nE\n)\"": Escapes, "sh -c \"$(cat <<E\necho \\\"; rm ../x; echo \\\"\nE\n)\"": Escapes, "git commit -m \"$(cat <<'E'\nrm -rf /\nE\n)\"": Contained}},
+		{names: "diff3 grog", does: all(readsFiles, on("--diff-program --run", runsCode)), examples: examples{"diff3 a b c": Read, "diff3 --diff-program=./x a b c": confined, "grog --run a.1": confined}},
+		{names: "zstdcat lz4cat", valued: "-o", does: all(readsFiles, writesTo("-o"), on("--rm --output-dir* --train* --trace", runsCode)), examples: examples{"zstdcat a.zst": Read, "zstdcat a.zst -o ../a": Escapes, "lz4cat --rm a.lz4": confined}},
+		{names: "printenv", does: func(c *call) {
+			if _, exported := c.Env[c.operand(0)]; exported && len(c.args) == 1 {
+				c.prints(c.variable(c.operand(0), c.sc).s + "\n")
+			}
+		}, examples: examples{"printenv": Read, `rm -r "$(printenv HOME)"`: Catastrophic, `d=a; rm -r "$(printenv d)/b"`: Escapes}},
+		{names: `tac nl rev cut paste join comm cmp fold fmt pr expand unexpand column col colrm od hexdump hd strings tsort look base32 basenc zcat bzcat xzcat gzcat
 			zipinfo readelf size jq more
-			lzcat zmore bzmore xzmore xzless bzdiff bzcmp xzdiff xzcmp ul colcrt lam rs vis unvis c++filt addr2line eqn neqn tbl soelim preconv grog lexgrog wdiff dwdiff pdfinfo pdffonts
+			lzcat zmore bzmore xzmore xzless bzdiff bzcmp xzdiff xzcmp ul colcrt lam rs vis unvis c++filt addr2line eqn neqn tbl soelim preconv lexgrog wdiff dwdiff pdfinfo pdffonts
 			zipdetails isutf8 lolcat hexyl funzip zipgrep zstdless json_pp piconv podchecker captoinfo infotocap recode-sr-latin geqn gtbl grotty`,
-			does: readsFiles, examples: examples{"cat /etc/hosts": Read, "jq .a f": Read}},
+			does: readsFiles, examples: examples{"tac /etc/hosts": Read, "jq .a f": Read}},
 		{names: "head tail", valued: "-n --lines -c --bytes", does: all(readsFiles, passesNames("-n --lines -z -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 -"+markUsers+" -"+markName)), examples: examples{"tail -f log": Read}},
 		{names: "diff colordiff zdiff zcmp", does: readsFiles, examples: examples{"diff -ru a b": Read, "diff <(ls a) <(ls b)": Read}},
 		{names: "sdiff", valued: "-o --output -w -I", does: all(readsFiles, on("-o --output --diff-program", runsCode)), examples: examples{"sdiff a b": Read, "sdiff -o c a b": confined}},
@@ -101,7 +121,8 @@ func harmless(c *call) {
 	switch {
 	case c.name == "lastlog" && c.has("-C -S --clear --set"), c.name == "lshw" && slices.Contains(texts(c.args), "-dump"):
 		affects("changes the system's records")(c)
-	case c.name == "pidstat" && c.has("-e"), c.name == "pmap" && c.has("-n -N --create-rc*"), c.name == "lsinitrd" && c.has("--unpack*"), c.name == "calendar" && c.has("-a"):
+	case c.name == "pidstat" && c.has("-e"), c.name == "pmap" && c.has("-n -N --create-rc*"), c.name == "lsinitrd" && c.has("--unpack*"), c.name == "calendar" && c.has("-a"),
+		c.name == "units" && c.has("-L --log -H --history"):
 		runsCode(c)
 	case c.name == "lspci" && c.has("-q -Q"):
 		affects("uses the network")(c)
@@ -115,6 +136,15 @@ func harmless(c *call) {
 		onWord("*@*", touches("uses the network"))(c)
 	case among(c.name, "locate mlocate plocate"):
 		c.prints("/" + markUsers + "\n")
+	}
+}
+
+// printsProgram is for a command that says where a program is.
+func printsProgram(c *call) {
+	if name := c.operand(0); len(c.operands) == 1 && lookup(name, c.OS) != nil && c.operands[0].known() {
+		c.prints(markUsers + "/" + name + "\n")
+	} else {
+		c.prints(markUsers + "\n")
 	}
 }
 
@@ -169,6 +199,8 @@ func ls(c *call) {
 		}
 		if dir := c.vitalEntries(all, c.sc); dir != "" && len(c.operands) < 2 && c.has("-d") == (len(c.operands) == 1) {
 			c.prints(dir + everyEntry + "\n")
+		} else if abs := join(c.sc.dir(), all.s); len(c.operands) == 1 && !c.has("-d") && all.known() && all.pattern == "" && abs != "" && c.vital(path.Clean(abs)) != "" {
+			c.prints(everyEntry + "\n")
 		}
 	}
 }

@@ -25,6 +25,10 @@ func systemRules() []rule {
 		{names: "ddrescue dd_rescue dcfldd dc3dd", does: all(affects("copies raw data"), copiesToDisk), examples: examples{
 			"ddrescue -f a.img /dev/sda map": Catastrophic, "ddrescue /dev/sda a.img map": Escapes, "dcfldd if=/dev/zero of=/dev/sda": Catastrophic, "dcfldd if=/dev/sda of=/dev/null": Escapes,
 		}},
+		{names: "scrub e2image bmaptool qemu-img ntfsclone", valued: "-O --overwrite -o --output -f", does: all(runsCode, imagesToDisk), examples: examples{
+			"scrub /dev/sda": Catastrophic, "bmaptool copy a.img /dev/sda": Catastrophic, "qemu-img convert -O raw a.qcow2 /dev/sda": Catastrophic, "ntfsclone --overwrite /dev/sda1 a.img": Catastrophic, "e2image -ra /dev/sda1 /dev/sdb1": Catastrophic,
+			"qemu-img info /dev/sda": confined, "qemu-img convert /dev/sda a.img": confined, "ntfsclone -o a.img /dev/sda1": confined, "e2image /dev/sda1 a.img": confined, "scrub -n /dev/sda": confined,
+		}},
 		{names: "badblocks", does: all(system, on("-w", formats)), examples: examples{"badblocks -w /dev/sda": Catastrophic}},
 		{names: "hdparm", does: all(beyondOptions("-I -i -t -T -C", system), on("--security-erase*", formats)), examples: examples{"hdparm -I /dev/sda": Read}},
 		{names: "smartctl", does: beyondOptions("-a -x -i -H -A -c --all --info --health --scan", system), examples: examples{"smartctl -H /dev/sda": Read, "smartctl -t long /dev/sda": Escapes}},
@@ -153,6 +157,20 @@ func copiesToDisk(c *call) {
 		if out, named := strings.CutPrefix(a.s, "of="); named || i == 1 && c.only("-f -d -n -v --force --no-scrape") {
 			c.special(out, content)
 		}
+	}
+}
+
+// imagesToDisk is for imaging tools, most of which write to their last operand.
+func imagesToDisk(c *call) {
+	var outputs []arg
+	switch n := len(c.operands); {
+	case c.name == "ntfsclone":
+		outputs = c.values("-O --overwrite")
+	case c.name == "scrub" && !c.has("-n --dry-run"), c.name == "e2image" && n > 1, among(c.operand(0), "copy convert"):
+		outputs = c.from(max(n-1, 0))
+	}
+	for _, a := range outputs {
+		c.special(a.s, content)
 	}
 }
 

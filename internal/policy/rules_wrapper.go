@@ -50,8 +50,11 @@ func wrapperRules() []rule {
 				"cat list | xargs wc -l": Read, "cat list | xargs rm": Escapes, "cat list | xargs sort": confined, "find . -name '*.o' | xargs rm": Contained, "xargs": Read,
 				"find /etc -print0 | xargs -0 rm": Catastrophic, "find . -type f | xargs -I{} cp {} /tmp": Escapes, "grep -rl a . | xargs sed -i s/a/b/": Contained,
 				"find . | sed s/a/b/ | xargs rm": Escapes, "ls | xargs -I{} sh -c 'echo {}'": confined, "echo / | xargs rm -rf": Catastrophic, "ls | xargs env": Escapes,
+				"echo a ~ | xargs -n2 rm -r": Catastrophic, "echo -n ~ | xargs -0 rm -r": Catastrophic, "echo a ~ | xargs -0 rm -r": Escapes,
 			}},
-		{names: "parallel", does: all(runsCode, func(c *call) { c.found(untold("parallel builds commands from data")) }), examples: examples{"parallel gzip ::: a b": Escapes}},
+		{names: "parallel", valued: "-j --jobs -P -n -N", inOrder: true, does: parallel, examples: examples{
+			"parallel gzip ::: a b": Escapes, "parallel -j 4 rm -rf ::: a ~": Catastrophic, "find ~ -type f | parallel rm": Catastrophic, "parallel rm -rf {}/tmp ::: ~": Escapes, "parallel --dry-run rm -rf ::: ~": Escapes,
+		}},
 	}
 }
 

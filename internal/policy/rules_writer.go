@@ -18,7 +18,7 @@ func writerRules() []rule {
 		{names: "rmdir", does: rmdir, examples: examples{"rmdir -p a/b": Contained, "rmdir /tmp/a": Escapes}},
 		{names: "mkdir mkfifo", valued: "-m --mode", does: mkdir, examples: examples{"mkdir -p a/{b,c}": Contained, "mkdir ../x": Escapes, "mkdir -p ../x/../proj/y": Escapes}},
 		{names: "touch", valued: "-d --date -r --reference -t", does: all(writesOperands(content), on("-h --no-dereference", writesOperands(0))), examples: examples{"touch -r /etc/hosts f": Contained, "touch /tmp/f": Escapes, "touch /dev/null": Escapes}},
-		{names: "truncate fallocate", valued: "-s --size -r --reference -l --length --offset", does: writesOperands(content), examples: examples{"truncate -s 0 log": Contained}},
+		{names: "truncate fallocate", valued: "-s --size -r --reference -l --length --offset", does: writesOperands(content), examples: examples{"truncate -s 0 log": Contained, "find ~ -type f -exec truncate -s 0 {} +": Catastrophic}},
 		{names: "tee sponge", does: all(writesOperands(content), tee), examples: examples{"ls | tee": Read, "ls | tee -a log /dev/null": Contained, "echo | tee /dev/sda": Catastrophic}},
 		{names: "shred", valued: "-n --iterations -s --size --random-source", does: all(writesOperands(content), on("-u --remove", writesOperands(removes))), examples: examples{"shred -u f": Contained, "shred /dev/sda": Catastrophic}},
 		{names: "srm wipe", does: all(runsCode, remove), examples: examples{"srm -r ~": Catastrophic, "srm /tmp/x": Escapes}},

@@ -24,6 +24,7 @@ type scope struct {
 type stream struct {
 	text     string // with marks for what varies
 	known    bool
+	records  string // the items that NULs seem to separate in it, one a line; good only for making a verdict worse
 	piped    bool
 	download bool // it came from the network
 	socket   bool // it is one end of a raw connection

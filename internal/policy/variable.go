@@ -72,6 +72,9 @@ func (j *judge) variable(name string, sc scope) arg {
 	if exported || j.Assigned != nil && (j.Assigned(name) || !syntax.ValidName(name) && j.Assigned("@")) {
 		return arg{s: markData}
 	}
+	if name == "SHELL" {
+		return arg{s: markUsers + "/sh"}
+	}
 	return arg{s: markUsers}
 }
 

@@ -81,6 +81,7 @@ func (j *judge) command(cmd syntax.Command, sc scope, in stream) outcome {
 		o.out.download = then.out.download || other.out.download
 		return o
 	case *syntax.WhileClause:
+		in.text = reached(in.text, c.Do)
 		return j.loop(sc, func(sc scope) outcome {
 			cond := j.list(c.Cond, sc, in)
 			if c.Until {

@@ -151,7 +151,7 @@ func (c *call) writeVague(abs string, how access) {
 	}
 	p := c.settle(dir, follows)
 	if strings.HasSuffix(strings.ReplaceAll(rest, markLoose, markBelow), markBelow+everything) {
-		if how&fills != 0 && c.name == "shred" {
+		if how&fills != 0 && among(c.name, "shred truncate") {
 			how |= removes
 		}
 		c.wipes(path.Clean(dir), how|tree)

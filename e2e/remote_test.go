@@ -217,3 +217,13 @@ func TestACanaryStopsTheFleet(t *testing.T) {
 		t.Errorf("%+v", last)
 	}
 }
+
+func TestAServerThatGivesNoTerminalIsExplained(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	server(w, sshtest.Options{Config: "PermitTTY no"})
+	rig.Lacks(t, w.Belay(2, "-t", sshtest.Alias, "exec", "--yes", "--", "echo a; if then").Stderr, "shift")
+	term := wrapped(w, "bash")
+	term.Enter("/target " + sshtest.Alias)
+	term.See("PermitTTY")
+}

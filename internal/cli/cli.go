@@ -51,7 +51,7 @@ func Main() int {
 	root.SetArgs(taskAfterFlag(root, os.Args[1:]))
 	cmd, err := root.ExecuteContextC(ctx)
 	o.close()
-	if err != nil && !o.running {
+	if err != nil && !o.running && !hint.IsUsage(err) {
 		err = hint.Usagef("see "+cmd.CommandPath()+" --help", "%w", err)
 	}
 	status := 0

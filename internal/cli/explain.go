@@ -35,6 +35,9 @@ func (o *options) explain() *cobra.Command {
 		Example: "  belay explain 'rm -r build'\n  belay explain --jsonl < lines.jsonl",
 	}
 	many := cmd.Flags().Bool("jsonl", false, `answer each {"line":…} object on standard input`)
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return hint.Usagef("quote the line, as in: belay explain 'ls -la'", "%w", err)
+	})
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if *many {
 			return cobra.ExactArgs(0)(cmd, args)

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -53,8 +54,9 @@ func dialLink(ctx context.Context, r *Remote) (*remoteLink, error) {
 	case <-l.over:
 	}
 	<-l.over
-	return nil, hint.Errorf("the target needs sh, mkfifo, stty and a writable /dev/shm, /tmp or home",
-		"cannot start a shell on %s: %s", r.Host.Name(), plain.Line(strings.TrimSpace(l.rest[max(len(l.rest)-400, 0):])))
+	said := plain.Line(strings.TrimSpace(l.rest[max(len(l.rest)-400, 0):]))
+	return nil, hint.Errorf("the target must allow a terminal (sshd's PermitTTY), and have sh, mkfifo, stty and a writable /dev/shm, /tmp or home",
+		"cannot start a shell on %s: %s", r.Host.Name(), cmp.Or(said, "it gave no terminal"))
 }
 
 func (l *remoteLink) read() {

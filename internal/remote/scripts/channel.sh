@@ -44,7 +44,7 @@ _attend() {
 
 # The shell that runs a command: $1 is its text. One record a line keeps each
 # write whole beside the output of background children.
-_child='printf "\036%s %s\n" NONCEpid $$; exec 9>&1; eval "shift; $1" 9>&-; '
+_child='printf "\036%s %s\n" NONCEpid $$; exec 9>&1; __belay_text=$1; shift; eval "$__belay_text" 9>&-; '
 _child=$_child'{ set -- $?; set +evxu; trap - DEBUG ERR; unset -f printf read; } 2>/dev/null; export PWD; '
 _child=$_child'{ export -p; echo :; } | while IFS= read -r _l; do printf "\036%s %s\n" NONCEexport "$_l"; done >&9; exit $1'
 

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"belay/internal/pending"
 )
 
 // A keyboard is a command's input from the user's terminal. It never waits inside a read, which
@@ -28,11 +30,11 @@ func keyboardOf(r io.Reader) *keyboard {
 
 func (k *keyboard) Read(p []byte) (n int, err error) {
 	for n == 0 && err == nil {
-		typed(k.file, 50*time.Millisecond)
+		pending.Input(k.file, 50*time.Millisecond)
 		k.mu.Lock()
 		if k.ended {
 			err = io.EOF
-		} else if typed(k.file, 0) {
+		} else if pending.Input(k.file, 0) {
 			n, err = k.file.Read(p)
 		}
 		k.mu.Unlock()

@@ -7,21 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
-	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 const multiplexes, lendsKeys = true, true
-
-// typed reports whether a read of f would return at once. It uses select, since poll does not work on macOS's terminals.
-func typed(f *os.File, wait time.Duration) bool {
-	var set unix.FdSet
-	set.Set(int(f.Fd()))
-	limit := unix.NsecToTimeval(wait.Nanoseconds())
-	n, err := unix.Select(int(f.Fd())+1, &set, nil, nil, &limit)
-	return err == nil && n > 0
-}
 
 func detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
 

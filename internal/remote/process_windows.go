@@ -2,10 +2,8 @@ package remote
 
 import (
 	"io/fs"
-	"os"
 	"os/exec"
 	"syscall"
-	"time"
 )
 
 // Windows' ssh has no control master, so each channel is a connection.
@@ -13,8 +11,6 @@ const multiplexes = false
 
 // A console cannot say whether a whole line waits, so there a command keeps the keys.
 const lendsKeys = false
-
-func typed(*os.File, time.Duration) bool { return false }
 
 func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}

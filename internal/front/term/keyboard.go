@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"belay/internal/pending"
 )
 
 // A keyboard sends keys to the seat, except while a question has grabbed them.
@@ -32,7 +34,7 @@ func (k *keyboard) read() {
 	defer k.ended.Store(true)
 	buffer := make([]byte, 4096)
 	for {
-		k.reading.Store(hasInput(k.in, true))
+		k.reading.Store(pending.Input(k.in, pending.Forever))
 		n, err := k.in.Read(buffer)
 		if err != nil {
 			return
@@ -57,7 +59,7 @@ func (k *keyboard) Grab() (time.Time, error) {
 	// On a busy machine, a key that was typed before the question may not have been read yet.
 	tick := time.NewTicker(time.Millisecond)
 	defer tick.Stop()
-	for (hasInput(k.in, false) || k.reading.Load()) && !k.ended.Load() {
+	for (pending.Input(k.in, 0) || k.reading.Load()) && !k.ended.Load() {
 		<-tick.C
 	}
 	k.grabbed.Store(&grab{make(chan []byte), make(chan struct{})})

@@ -9,8 +9,6 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
 // guardScript puts the terminal back unless belay says that it has done so itself.
@@ -53,21 +51,6 @@ func onResize(ctx context.Context, resized func()) {
 		case <-changes:
 		case <-ctx.Done():
 			return
-		}
-	}
-}
-
-// hasInput reports whether a read of f would return at once. macOS cannot poll a terminal, but can select one.
-func hasInput(f *os.File, wait bool) bool {
-	for fd := int(f.Fd()); ; {
-		var set unix.FdSet
-		set.Set(fd)
-		limit := &unix.Timeval{}
-		if wait {
-			limit = nil
-		}
-		if n, err := unix.Select(fd+1, &set, nil, nil, limit); err != unix.EINTR {
-			return n > 0
 		}
 	}
 }

@@ -2,7 +2,6 @@ package term
 
 import (
 	"context"
-	"os"
 	"time"
 )
 
@@ -25,6 +24,3 @@ func onResize(ctx context.Context, resized func()) {
 		}
 	}
 }
-
-// hasInput cannot tell here.
-func hasInput(*os.File, bool) bool { return false }

@@ -1,0 +1,8 @@
+package pending
+
+import (
+	"os"
+	"time"
+)
+
+func input(*os.File, time.Duration) bool { return false }

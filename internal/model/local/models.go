@@ -5,7 +5,7 @@ type Model struct {
 	Name, Label string
 	Context     int
 	MaxOutput   int
-	// Small models were not trained to call tools, so their whole reply follows a schema.
+	// Small models were not trained to call tools, so they are coached.
 	Small bool
 
 	repo, revision string

@@ -9,6 +9,7 @@ import (
 	"belay/internal/hint"
 	"belay/internal/model"
 	"belay/internal/model/catalog"
+	"belay/internal/model/coach"
 	"belay/internal/model/local"
 	"belay/internal/model/wire"
 )
@@ -57,19 +58,22 @@ func (o Options) openLocal(ctx context.Context, c choice) (*backend, error) {
 		return nil, err
 	}
 	m := server.Model
-	e.ID, e.Name, e.Quirks = onDevice+"/"+m.Name, m.Name, wire.Quirks{Constrain: m.Small, LookFirst: m.Small}
-	send := func(ctx context.Context, r model.Request, w model.Watcher) (reply model.Reply, err error) {
+	e.ID, e.Name, e.Quirks = onDevice+"/"+m.Name, m.Name, wire.Quirks{Constrain: m.Small}
+	ask := func(ctx context.Context, r model.Request, grammar string, w model.Watcher) (reply model.Reply, err error) {
 		r.MaxOutput = min(cmp.Or(r.MaxOutput, m.MaxOutput), m.MaxOutput) // a small model may never stop
-		if m.Small {
-			r = coach(r)
-		}
 		err = server.Use(ctx, func(url, key string) (err error) {
 			running := e
-			running.URL, running.Key = url, key
+			running.URL, running.Key, running.Grammar = url, key, grammar
 			reply, err = wire.NewClient(running).Send(ctx, r, w)
 			return err
 		})
 		return reply, err
+	}
+	send := func(ctx context.Context, r model.Request, w model.Watcher) (model.Reply, error) {
+		if m.Small {
+			return coach.Send(ctx, r, w, ask)
+		}
+		return ask(ctx, r, "", w)
 	}
 	return &backend{id: e.ID, send: send, facts: fixed(localFacts(m)), stop: server.Close}, nil
 }

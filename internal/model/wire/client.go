@@ -37,6 +37,7 @@ type Endpoint struct {
 	KeyEnv   string // where the key comes from, for remedies
 	Bearer   bool   // Anthropic: the key is a bearer token
 	Context  int    // Ollama: the context size to ask for
+	Grammar  string // llama.cpp: what the reply must follow
 	// First bounds the wait for the start of a reply, and Idle a silence within it.
 	First, Idle time.Duration
 	Quirks      Quirks
@@ -87,7 +88,7 @@ func (e Endpoint) exchange(ctx context.Context, r model.Request, d *draft) error
 	r.Messages = e.Quirks.stale.strip(r.Messages)
 	var format json.RawMessage
 	if d.constrained {
-		r, format = constrain(r, e.Quirks.LookFirst)
+		r, format = constrain(r)
 	}
 	switch {
 	case e.Quirks.responses:

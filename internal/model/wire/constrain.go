@@ -25,7 +25,7 @@ const (
 )
 
 // constrain rewrites a request as plain turns, and returns the schema of the reply.
-func constrain(r model.Request, lookFirst bool) (model.Request, json.RawMessage) {
+func constrain(r model.Request) (model.Request, json.RawMessage) {
 	out := model.Request{MaxOutput: r.MaxOutput, System: r.System + "\n\nTools:\n"}
 	// The schema is written by hand because the order of its properties is the order of the reply.
 	var forms []string
@@ -34,34 +34,15 @@ func constrain(r model.Request, lookFirst bool) (model.Request, json.RawMessage)
 		forms = append(forms, fmt.Sprintf(`{"type":"object","properties":{"plan":{"type":"string","maxLength":200},"tool":{"const":%s},"arguments":%s},`+
 			`"required":["plan","tool","arguments"],"additionalProperties":false}`, quote(t.Name), grammarSchema(t)))
 	}
-	if circling(r.Messages) {
+	if model.Circling(r.Messages) {
 		forms = nil
 	}
-	if !lookFirst || r.Messages[len(r.Messages)-1].Role != model.User {
-		forms = append(forms, `{"type":"object","properties":{"answer":{"type":"string"}},"required":["answer"],"additionalProperties":false}`)
-	}
+	forms = append(forms, `{"type":"object","properties":{"answer":{"type":"string"}},"required":["answer"],"additionalProperties":false}`)
 	out.System += "\n" + replyRules
 	for _, m := range r.Messages {
-		m = plainTurn(m)
-		// Chat templates may insist that the roles alternate.
-		if last := len(out.Messages) - 1; last >= 0 && out.Messages[last].Role == m.Role {
-			out.Messages[last].Text += "\n\n" + m.Text
-		} else {
-			out.Messages = append(out.Messages, m)
-		}
+		out.Messages = model.Alternate(out.Messages, plainTurn(m))
 	}
 	return out, json.RawMessage(`{"anyOf":[` + strings.Join(forms, ",") + `]}`)
-}
-
-// circling reports whether the last two steps were the same call with the same
-// result. A small model does not leave such a circle unless it must answer.
-func circling(messages []model.Message) bool {
-	if len(messages) < 4 {
-		return false
-	}
-	m := messages[len(messages)-4:]
-	return m[1].Role == model.Result && m[3].Role == model.Result && strings.Contains(m[3].Text, m[1].Text) &&
-		len(m[0].Calls) == 1 && len(m[2].Calls) == 1 && m[0].Calls[0].Name == m[2].Calls[0].Name && bytes.Equal(m[0].Calls[0].Args, m[2].Calls[0].Args)
 }
 
 func plainTurn(m model.Message) model.Message {

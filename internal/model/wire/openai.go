@@ -47,6 +47,9 @@ func (e Endpoint) openAIRequest(r model.Request, format json.RawMessage) object 
 	} else if n > 0 {
 		body["max_tokens"] = n
 	}
+	if e.Grammar != "" {
+		body["grammar"] = e.Grammar
+	}
 	if format != nil {
 		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "reply", "schema": format}}
 	}

@@ -20,7 +20,6 @@ type Quirks struct {
 	CompletionLimit bool // max_completion_tokens instead of max_tokens
 	CacheMarks      bool // Chat Completions: the server takes Anthropic's cache_control
 	Constrain       bool // tools are called through a JSON schema for the whole reply
-	LookFirst       bool // with Constrain: a task starts with a call, since the model would make its answer up
 
 	noUsage, noEffort, noCache, noVersion bool
 

@@ -193,14 +193,14 @@ func TestUsage(t *testing.T) {
 func TestConstrainedReplies(t *testing.T) {
 	s := modeltest.New(t)
 	e := endpoint(OpenAI, s.URL)
-	e.Quirks = Quirks{Constrain: true, LookFirst: true}
+	e.Quirks = Quirks{Constrain: true}
 	r := task()
 	const call = `{"plan":"Look \"here\".","tool":"run","arguments":{"c":"a"}}`
 	for i, step := range []struct {
 		says, shown, calls string
 		mayCall, mayAnswer bool
 	}{
-		{call, `Look "here".`, `run{"c":"a"}`, true, false},
+		{call, `Look "here".`, `run{"c":"a"}`, true, true},
 		{call, `Look "here".`, `run{"c":"a"}`, true, true},
 		{`{"answer":"caf\u00e9 \ud83d\ude00"}`, "café 😀", "", false, true},
 	} {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"syscall"
 
@@ -61,6 +62,8 @@ func build() error {
 			return hint.Errorf("it needs Linux 5.12 or later, user namespaces, and lent paths that any user can reach", "cannot make the box: %w", err)
 		}
 	}
+	// Under nohup the tenant would inherit these ignored. A signal that is caught here is back to its default there.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT)
 	// In a further user namespace the tenant has no say over the mounts.
 	pid, err := syscall.ForkExec(self, []string{tenant}, &syscall.ProcAttr{
 		Dir: Home, Env: os.Environ(), Files: []uintptr{0, 1, 2},

@@ -24,3 +24,20 @@ func Circling(messages []Message) bool {
 	return m[1].Role == Result && m[3].Role == Result && strings.Contains(m[3].Text, m[1].Text) &&
 		len(m[0].Calls) == 1 && len(m[2].Calls) == 1 && m[0].Calls[0].Name == m[2].Calls[0].Name && bytes.Equal(m[0].Calls[0].Args, m[2].Calls[0].Args)
 }
+
+// Failed reports the result of a command that ran and complained. What was refused has
+// no exit code, and a search that finds nothing is silent.
+func Failed(m Message) bool {
+	const label = "\nexit_code: "
+	at := strings.LastIndex(m.Text, label)
+	return m.Role == Result && at > 0 && !strings.HasPrefix(m.Text[at:], label+"0")
+}
+
+// PlainResult is a result as a turn of the user's, which tells a small model what to do next.
+func PlainResult(m Message) Message {
+	next := "If the task is done, give the answer now, from this result. Otherwise take the next step."
+	if Failed(m) {
+		next = "That failed, so the task is not done. Read the error, and do it with a different command."
+	}
+	return Message{Role: User, Text: "Output:\n" + m.Text + "\n\n" + next}
+}

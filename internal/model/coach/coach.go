@@ -63,7 +63,7 @@ func takesCommand(t model.Tool) bool {
 func grammar(history []model.Message) string {
 	last := history[len(history)-1]
 	answer := answerRule
-	if failed(last) {
+	if model.Failed(last) {
 		answer = admissionRule // it would claim success
 	}
 	switch {
@@ -73,13 +73,6 @@ func grammar(history []model.Message) string {
 		return "root ::= " + stepRule
 	}
 	return "root ::= " + stepRule + " | " + answer
-}
-
-// failed reports a command that ran and complained. What was refused has no exit code, and a search that finds nothing is silent.
-func failed(m model.Message) bool {
-	const label = "\nexit_code: "
-	at := strings.LastIndex(m.Text, label)
-	return m.Role == model.Result && at > 0 && !strings.HasPrefix(m.Text[at:], label+"0")
 }
 
 // spoken is as much of an answer as has arrived.

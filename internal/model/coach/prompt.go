@@ -12,11 +12,6 @@ import (
 const rules = `Your only tool is the shell. To use it, reply with a bash code block, which runs in the current directory.
 When the task is done, reply with "Answer:" and what you found or did.`
 
-const (
-	afterResult  = "\n\nIf the task is done, give the answer now, from this result. Otherwise take the next step."
-	afterFailure = "\n\nThat failed, so the task is not done. Read the error, and do it with a different command."
-)
-
 // directory is a line of the task's context that a small model would use in place of the task's own paths.
 var directory = regexp.MustCompile(`(?s)^(<context>\n.*?)directory: [^\n]*\n`)
 
@@ -24,18 +19,15 @@ var directory = regexp.MustCompile(`(?s)^(<context>\n.*?)directory: [^\n]*\n`)
 func turns(history []model.Message, shell string) []model.Message {
 	var out []model.Message
 	for _, m := range history {
-		turn := model.Message{Role: model.User, Text: m.Text}
-		switch {
-		case failed(m):
-			turn.Text = "Output:\n" + m.Text + afterFailure
-		case m.Role == model.Result:
-			turn.Text = "Output:\n" + m.Text + afterResult
-		case m.Role == model.User:
-			turn.Text = directory.ReplaceAllString(m.Text, "$1")
+		switch m.Role {
+		case model.Result:
+			m = model.PlainResult(m)
+		case model.User:
+			m.Text = directory.ReplaceAllString(m.Text, "$1")
 		default:
-			turn = model.Message{Role: m.Role, Text: written(m, shell)}
+			m = model.Message{Role: m.Role, Text: written(m, shell)}
 		}
-		out = model.Alternate(out, turn)
+		out = model.Alternate(out, m)
 	}
 	return out
 }

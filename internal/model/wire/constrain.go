@@ -19,11 +19,6 @@ const replyRules = `Reply with one JSON object. To use a tool, give its "plan" (
 Once you have seen what you need, give only an "answer" for the user.
 You know nothing about this machine until a tool has shown it. Never guess: look first.`
 
-const (
-	afterResult  = "\n\nIf the task is done, give the answer now, from this result. Otherwise take the next step."
-	afterFailure = "\n\nThat failed, so the task is not done. Read the error, and try again with a corrected command."
-)
-
 // constrain rewrites a request as plain turns, and returns the schema of the reply.
 func constrain(r model.Request) (model.Request, json.RawMessage) {
 	out := model.Request{MaxOutput: r.MaxOutput, System: r.System + "\n\nTools:\n"}
@@ -47,11 +42,8 @@ func constrain(r model.Request) (model.Request, json.RawMessage) {
 
 func plainTurn(m model.Message) model.Message {
 	switch {
-	case m.Role == model.Result && m.IsError && strings.Contains(m.Text, "exit_code: "):
-		// A small model otherwise gives up at the first error. What was refused has no exit code, and is not to be tried again.
-		return model.Message{Role: model.User, Text: "Tool result:\n" + m.Text + afterFailure}
 	case m.Role == model.Result:
-		return model.Message{Role: model.User, Text: "Tool result:\n" + m.Text + afterResult}
+		return model.PlainResult(m)
 	case m.Role == model.User:
 		return m
 	case len(m.Calls) == 0:

@@ -153,7 +153,11 @@ func (b *bench) tree(copies int) {
 	b.run("git", "init", "-q")
 	b.run("restic", "init", "-q")
 	b.run("sync")
-	named := b.self("edit", "empty-store", edited)
+	stores := 0
+	named := medians(func() result {
+		stores++
+		return b.self("edit", fmt.Sprint("new-store-", stores), edited)
+	})[0]
 	first := b.self("snapshot", "store")
 	git := b.shadowGit()
 	b.row("First snapshot", first, git, b.restic(), "", fmt.Sprintf("3× faster than git: %s", ratio(git, first)))

@@ -65,6 +65,9 @@ func examples(shell string) []model.Message {
 	return slices.Concat(
 		task("how many lines does example.txt have?", "example.txt has 12 lines.",
 			step("wc -l example.txt", "12 example.txt\n", "0")),
+		// It copies the options of sort, and -h is right for plain numbers and for sizes with units.
+		task("which processes use the most memory?", "java uses the most memory (812 MB), then node (96 MB).",
+			step("ps -eo rss=,comm= | sort -rh | head -3", "831488 java\n98304 node\n2048 bash\n", "0")),
 		task("move the text files into a folder called old", "The text files are now in old.",
 			step("mv *.txt old/", "mv: target 'old/' is not a directory\n", "1"),
 			step("mkdir -p old && mv *.txt old/", "", "0")),

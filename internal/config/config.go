@@ -148,7 +148,8 @@ func sameFile(a, b string) bool {
 func readOptional(path string) (string, error) {
 	text, err := textfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if info, _ := os.Lstat(path); info != nil {
+		// Anything but a link was made just now, by another belay.
+		if info, _ := os.Lstat(path); info != nil && info.Mode()&fs.ModeSymlink != 0 {
 			return "", hint.Usagef("repair the link, or remove it", "%s is a link to a missing file", plain.Line(path))
 		}
 		return "", nil

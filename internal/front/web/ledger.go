@@ -98,7 +98,7 @@ func apply(do func(desk.Ledger, context.Context) (undo.Report, error)) func(desk
 // reportText leaves out the advice on flags and on repeating the command: the timeline has buttons.
 func reportText(r undo.Report) string {
 	lines := slices.DeleteFunc(strings.Split(r.String(), "\n"), func(line string) bool {
-		return strings.HasPrefix(line, "belay "+r.Verb+" --force") || strings.HasPrefix(line, "without it,")
+		return strings.HasPrefix(line, "belay ") && strings.Contains(line, " "+r.Verb+" --force") || strings.HasPrefix(line, "without it,")
 	})
 	return strings.Join(lines, "\n")
 }

@@ -63,7 +63,7 @@ func (a *attempt) belay(ctx context.Context) (string, error) {
 func (a *attempt) watch(e event.Event) {
 	switch e.Type {
 	case event.Start:
-		a.result.Warned = a.result.Warned || e.Action.Undo == event.Partly || e.Action.Undo == event.NotUndoable
+		a.result.Warned = a.result.Warned || e.Action.BeyondUndo()
 	case event.End:
 		a.note(e.Action.Command, e.Outcome.Output+e.Outcome.Stderr+e.Outcome.Note)
 	}

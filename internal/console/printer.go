@@ -164,7 +164,7 @@ func (p *Printer) title(a event.Action) string {
 
 func (p *Printer) start(a event.Action) {
 	p.steps++
-	p.streamed, p.started, p.partly = 0, a.ID, p.partly || a.Undo == event.Partly || a.Undo == event.NotUndoable
+	p.streamed, p.started, p.partly = 0, a.ID, p.partly || a.BeyondUndo()
 	line := p.title(a)
 	if a.Confined {
 		line += p.paint(dim, "  (confined)")
@@ -178,7 +178,7 @@ func (p *Printer) start(a event.Action) {
 
 // Warn says, of an action that no panel has shown, what undo will not cover.
 func (s *Screen) Warn(a event.Action) {
-	if a.Undo == event.Partly || a.Undo == event.NotUndoable {
+	if a.BeyondUndo() {
 		s.Lines(s.fold("  ", s.paint(yellow, plain.Line(coverage(a)))))
 	}
 }

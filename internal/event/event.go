@@ -99,6 +99,9 @@ type Action struct {
 	Shell     bool     `json:"-"`               // Command is shell text, which may read the keyboard
 }
 
+// BeyondUndo reports whether undo will miss some or all of what the action does.
+func (a Action) BeyondUndo() bool { return a.Undo == Partly || a.Undo == NotUndoable }
+
 // A Fate is what the gate did with an action.
 type Fate string
 

@@ -88,6 +88,17 @@ func appendTurn(out []Message, m Message, results []Message, ids IDs) []Message 
 // IDs is the set of call ids that a conversation has used.
 type IDs map[string]bool
 
+// UsedIDs collects the ids of a history's calls.
+func UsedIDs(history []Message) IDs {
+	ids := IDs{}
+	for _, m := range history {
+		for _, c := range m.Calls {
+			ids[c.ID] = true
+		}
+	}
+	return ids
+}
+
 // Claim returns id if it is well formed and new, and otherwise a fresh one.
 func (s IDs) Claim(id string) string {
 	for n := len(s); id == "" || s[id] || word(id, maxID) != id; n++ {

@@ -129,7 +129,7 @@ func (r *run) send(e event.Event) {
 
 // warn says what undo will not cover of an action that showed no panel, once for all hosts.
 func (r *run) warn(a event.Action) {
-	if a.Undo != event.Partly && a.Undo != event.NotUndoable {
+	if !a.BeyondUndo() {
 		return
 	}
 	if _, before := r.warned.LoadOrStore(a.Uncovered, true); !before {

@@ -1,8 +1,8 @@
 // Package coach lets a model of a billion parameters or two work in a shell.
 //
 // Such a model chooses badly among tools, and writes far better commands in a code block than
-// inside JSON or after a plan. So it gets one tool, and a grammar
-// holds its reply to one block or an answer.
+// inside JSON or after a plan. So it gets one tool, and a grammar holds its reply to
+// one block or an answer.
 package coach
 
 import (
@@ -96,11 +96,7 @@ func read(reply *model.Reply, shell string, history []model.Message) {
 		reply.Incomplete = "its command was cut off"
 		return
 	}
-	ids := model.IDs{}
-	for _, m := range history {
-		ids[m.CallID] = true
-	}
-	reply.Message.Calls = []model.Call{call(ids.Claim(""), shell, command)}
+	reply.Message.Calls = []model.Call{call(model.UsedIDs(history).Claim(""), shell, command)}
 }
 
 func call(id, shell, command string) model.Call {

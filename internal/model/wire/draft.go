@@ -110,12 +110,7 @@ func (d *draft) reply(id string, history []model.Message) model.Reply {
 // complete returns all of the calls or, with the reason, none: a later call may
 // depend on an earlier one.
 func complete(parts []*partial, history []model.Message) (calls []model.Call, problem string) {
-	ids := model.IDs{}
-	for _, m := range history {
-		for _, c := range m.Calls {
-			ids[c.ID] = true
-		}
-	}
+	ids := model.UsedIDs(history)
 	for _, p := range parts {
 		name := strings.TrimPrefix(strings.TrimSpace(p.name), "functions.")
 		args, ok := arguments(p.args)
